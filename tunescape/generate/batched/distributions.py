@@ -1,0 +1,81 @@
+"""How a policy's outputs become actions: a choice among several, or a point in a box.
+
+Noise is drawn apart from its use, so that a whole rollout's noise takes one call.
+"""
+
+import math
+from typing import NamedTuple, Protocol
+
+import jax
+import jax.numpy as jnp
+from gymnax.environments import spaces
+from jaxtyping import Array, Float
+
+
+class PolicyOutput(NamedTuple):
+    location: Float[Array, "output batch"]  # logits, or a Gaussian's means
+    log_std: Float[Array, "output 1"]
+
+
+class Distribution(Protocol):
+    n_outputs: int
+
+    def noise(self, key: Array, shape: tuple[int, ...]) -> Array: ...
+    def sample(self, output: PolicyOutput, noise: Float[Array, "output batch"]) -> Array: ...
+    def mode(self, output: PolicyOutput) -> Array: ...
+    def log_prob(self, output: PolicyOutput, action: Array) -> Float[Array, " batch"]: ...
+    def mean_entropy(self, output: PolicyOutput) -> Float[Array, ""]: ...
+    def for_environment(self, action: Array) -> Array: ...
+
+
+class Categorical:
+    def __init__(self, n_actions: int) -> None:
+        self.n_outputs = n_actions
+
+    def noise(self, key: Array, shape: tuple[int, ...]) -> Array:
+        return jax.random.gumbel(key, shape)
+
+    def sample(self, output: PolicyOutput, noise: Array) -> Array:
+        return jnp.argmax(output.location + noise, axis=0)
+
+    def mode(self, output: PolicyOutput) -> Array:
+        return jnp.argmax(output.location, axis=0)
+
+    def log_prob(self, output: PolicyOutput, action: Array) -> Array:
+        # A mask, because the gradient of indexing is a scatter, which is slow under vmap.
+        chosen = jax.nn.one_hot(action, self.n_outputs, dtype=bool, axis=0)
+        return jnp.sum(jax.nn.log_softmax(output.location, axis=0), axis=0, where=chosen)
+
+    def mean_entropy(self, output: PolicyOutput) -> Array:
+        log_probs = jax.nn.log_softmax(output.location, axis=0)
+        return -jnp.sum(jnp.exp(log_probs) * log_probs, axis=0).mean()
+
+    def for_environment(self, action: Array) -> Array:
+        return action
+
+
+class Gaussian:
+    """A diagonal Gaussian. The environment gets the clipped action, the loss the unclipped one."""
+
+    def __init__(self, box: spaces.Box) -> None:
+        self._box = box
+        self.n_outputs = math.prod(box.shape)
+
+    def noise(self, key: Array, shape: tuple[int, ...]) -> Array:
+        return jax.random.normal(key, shape)
+
+    def sample(self, output: PolicyOutput, noise: Array) -> Array:
+        return output.location + jnp.exp(output.log_std) * noise
+
+    def mode(self, output: PolicyOutput) -> Array:
+        return output.location
+
+    def log_prob(self, output: PolicyOutput, action: Array) -> Array:
+        deviation = (action - output.location) * jnp.exp(-output.log_std)
+        return -jnp.sum(0.5 * deviation**2 + output.log_std + 0.5 * math.log(math.tau), axis=0)
+
+    def mean_entropy(self, output: PolicyOutput) -> Array:
+        return jnp.sum(output.log_std + 0.5 * math.log(math.tau * math.e))
+
+    def for_environment(self, action: Array) -> Array:
+        return jnp.clip(action.reshape(self._box.shape), self._box.low, self._box.high)

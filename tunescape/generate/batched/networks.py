@@ -1,0 +1,43 @@
+"""ARLBench's network: two hidden layers, orthogonal weights, zero biases."""
+
+import math
+from collections.abc import Callable
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+ACTIVATIONS: dict[str, Callable[[Array], Array]] = {"tanh": jnp.tanh, "relu": jax.nn.relu}
+
+
+class Dense(nn.Module):
+    """A linear layer with the batch as the last axis.
+
+    With the batch first, the weights' gradient needs a transposed product, for which XLA has only
+    a slow CPU kernel, and the few inputs and outputs leave vector registers mostly empty.
+    """
+
+    n_outputs: int
+    gain: float
+
+    @nn.compact
+    def __call__(self, inputs: Float[Array, "input batch"]) -> Float[Array, "output batch"]:
+        shape = (self.n_outputs, len(inputs))
+        weights = self.param("weights", nn.initializers.orthogonal(self.gain), shape)
+        bias = self.param("bias", nn.initializers.zeros, (self.n_outputs, 1))
+        return weights @ inputs + bias
+
+
+class MLP(nn.Module):
+    hidden_size: int
+    activation: str
+    n_outputs: int
+    output_gain: float
+
+    @nn.compact
+    def __call__(self, inputs: Float[Array, "input batch"]) -> Float[Array, "output batch"]:
+        activate = ACTIVATIONS[self.activation]
+        hidden = activate(Dense(self.hidden_size, math.sqrt(2), name="first")(inputs))
+        hidden = activate(Dense(self.hidden_size, math.sqrt(2), name="second")(hidden))
+        return Dense(self.n_outputs, self.output_gain, name="output")(hidden)
