@@ -1,5 +1,7 @@
 """gymnax environments, stepped many at a time."""
 
+import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import gymnax
@@ -11,6 +13,15 @@ from jaxtyping import Array, Bool, Float, Key
 from tunescape.errors import InputError, unknown
 from tunescape.generate.batched.distributions import Categorical, Distribution, Gaussian
 
+# No episode is shorter than this many steps, so one reset drawn for each such stretch is enough.
+SHORTEST_EPISODE = {
+    "Acrobot-v1": 16,
+    "CartPole-v1": 4,
+    "MountainCar-v0": 32,
+    "MountainCarContinuous-v0": 32,
+    "Pendulum-v1": 200,
+}
+
 
 class Episodes(NamedTuple):
     """Episodes under way. Every leaf has the episode as its last axis."""
@@ -18,8 +29,11 @@ class Episodes(NamedTuple):
     observation: Float[Array, "feature episode"]
     state: Any
 
-    def restarted(self, done: Bool[Array, " episode"], fresh: "Episodes") -> "Episodes":
-        return jax.tree.map(lambda new, old: jnp.where(done, new, old), fresh, self)
+
+class Step(NamedTuple):
+    episodes: Episodes
+    reward: Float[Array, " episode"]
+    done: Bool[Array, " episode"]  # ended, or out of time: ARLBench treats both as terminal
 
 
 class Environment:
@@ -32,6 +46,7 @@ class Environment:
         if name not in gymnax.registered_envs:
             raise unknown("gymnax environment", name, gymnax.registered_envs)
         self._env, self._params = gymnax.make(name)
+        self._shortest_episode = SHORTEST_EPISODE.get(name, 1)
         self.actions = _distribution(name, self._env.action_space(self._params))
 
     def reset(self, keys: Key[Array, " episode"]) -> Episodes:
@@ -40,17 +55,27 @@ class Environment:
 
         return jax.vmap(reset_one, out_axes=-1)(keys)
 
-    def step(
-        self, keys: Key[Array, " episode"], episodes: Episodes, actions: Array
-    ) -> tuple[Episodes, Float[Array, " episode"], Bool[Array, " episode"]]:
-        """The episodes one step on, their rewards, and which have ended or run out of time."""
+    def restarter(self, key: Array, n_steps: int, n_envs: int) -> Callable[[Step, Any], Episodes]:
+        """Draw the resets that `n_steps` can need. The result restarts what ended on step 1 to n."""
+        n_stretches = math.ceil(n_steps / self._shortest_episode)
+        resets = jax.vmap(self.reset)(jax.random.split(key, (n_stretches, n_envs)))
 
-        def step_one(key: Array, before: Episodes, action: Array) -> tuple[Episodes, Array, Array]:
+        def restart(step: Step, time: Any) -> Episodes:
+            stretch = jnp.maximum(time - 1, 0) // self._shortest_episode
+            return jax.tree.map(
+                lambda new, old: jnp.where(step.done, new[stretch], old), resets, step.episodes
+            )
+
+        return restart
+
+    def step(self, keys: Key[Array, " episode"], episodes: Episodes, actions: Array) -> Step:
+        def step_one(key: Array, before: Episodes, action: Array) -> Step:
             observation, state, reward, terminated, _ = self._env.step_env(
                 key, before.state, self.actions.for_environment(action), self._params
             )
             done = jnp.logical_or(terminated, self._env.is_truncated(state, self._params))
-            return _episode(observation, state), jnp.float32(reward).reshape(()), done.reshape(())
+            reward = jnp.asarray(reward, jnp.float32)
+            return Step(_episode(observation, state), reward.reshape(()), done.reshape(()))
 
         return jax.vmap(step_one, in_axes=(0, -1, -1), out_axes=-1)(keys, episodes, actions)
 

@@ -12,7 +12,7 @@ import optax
 from jaxtyping import Array, Bool, Float
 
 from tunescape.generate.batched.distributions import PolicyOutput
-from tunescape.generate.batched.environments import Environment, Episodes
+from tunescape.generate.batched.environments import Environment, Episodes, Step
 from tunescape.generate.batched.networks import MLP
 from tunescape.generate.batched.normalization import Normalizer
 from tunescape.generate.batched.shuffle import permutation
@@ -129,23 +129,27 @@ class PPO:
         agent, environment = self.agent, self.agent.environment
         actions = environment.actions
         weights, _, normalizer = state.learner
+        noise_key, step_key, reset_key = jax.random.split(key, 3)
+        noise = actions.noise(noise_key, (self.n_steps, actions.n_outputs, agent.n_envs))
+        step_keys = jax.random.split(step_key, (self.n_steps, agent.n_envs))
+        restart = environment.restarter(reset_key, self.n_steps, agent.n_envs)
 
-        def step(episodes: Episodes, draws: tuple[Array, Array, Episodes]) -> tuple[Episodes, Any]:
-            noise, step_keys, fresh = draws
+        def step(previous: Step, inputs: tuple[Array, Array, Array]) -> tuple[Step, Any]:
+            time, noise, keys = inputs
+            # Restarted here: right after the step, XLA would recompute `done` for every leaf.
+            episodes = restart(previous, time)
             output = agent.policy(weights, normalizer(episodes.observation))
             action = actions.sample(output, noise)
-            after, reward, done = environment.step(step_keys, episodes, action)
-            record = (episodes.observation, output.location, action, reward, done)
-            return after.restarted(done, fresh), record
+            record = (episodes.observation, output.location, action, previous.reward, previous.done)
+            return environment.step(keys, episodes, action), record
 
-        noise_key, step_key, reset_key = jax.random.split(key, 3)
-        draws = (
-            actions.noise(noise_key, (self.n_steps, actions.n_outputs, agent.n_envs)),
-            jax.random.split(step_key, (self.n_steps, agent.n_envs)),
-            jax.vmap(environment.reset)(jax.random.split(reset_key, (self.n_steps, agent.n_envs))),
-        )
-        episodes, records = jax.lax.scan(step, state.episodes, draws)
+        first = Step(state.episodes, jnp.zeros(agent.n_envs), jnp.zeros(agent.n_envs, bool))
+        last, records = jax.lax.scan(step, first, (jnp.arange(self.n_steps), noise, step_keys))
+        episodes = restart(last, self.n_steps)
+
         observation, location, action, reward, done = (jnp.moveaxis(r, 0, -2) for r in records)
+        reward = jnp.concatenate([reward[1:], last.reward[None]])
+        done = jnp.concatenate([done[1:], last.done[None]])
         output = PolicyOutput(_flat(location), weights.log_std)
         log_prob = actions.log_prob(output, _flat(action)).reshape(reward.shape)
         return episodes, Rollout(observation, action, log_prob, reward, done, episodes.observation)

@@ -1,0 +1,5 @@
+import sys
+
+from tunescape.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+lanes: null  # runs trained at once on one core or GPU; null chooses from the device

@@ -1,0 +1,1 @@
+workers: null  # the most cores or GPUs to use; null uses all

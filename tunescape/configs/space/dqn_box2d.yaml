@@ -1,0 +1,3 @@
+defaults:
+  - dqn_classic_control
+  - _self_

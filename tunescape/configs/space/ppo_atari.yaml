@@ -1,0 +1,3 @@
+defaults:
+  - ppo_classic_control
+  - _self_

@@ -1,0 +1,6 @@
+defaults:
+  - ppo_classic_control
+  - _self_
+
+hyperparameters:
+  minibatch_size: {type: categorical, choices: [512, 1024, 2048]}

@@ -1,0 +1,3 @@
+defaults:
+  - ppo_box2d
+  - _self_

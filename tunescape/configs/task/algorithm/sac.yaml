@@ -1,0 +1,6 @@
+defaults:
+  - common
+  - _self_
+
+algorithm: sac
+hidden_size: 256

@@ -1,0 +1,84 @@
+"""The cores or GPUs to train on, and how many lanes each should have."""
+
+import importlib.util
+import json
+import math
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import joblib
+import psutil
+
+from tunescape.errors import TunescapeError
+
+# Four lanes stay in a core's cache, and more are no faster. The number does not depend on the
+# work, so on a CPU a run's result does not depend on what else was asked for.
+CPU_LANES = 4
+# A batch is what an interruption loses, so it stays short even where memory allows more.
+MOST_GPU_LANES = 8192
+_WORKER_BYTES = 2**30
+_GPU_PROBE = """
+import jax, json
+gpus = [device for device in jax.devices() if device.platform == "gpu"]
+print(json.dumps([(gpu.device_kind, gpu.memory_stats()["bytes_limit"]) for gpu in gpus]))
+"""
+
+
+@dataclass(frozen=True)
+class Device:
+    kind: str
+    memory: int  # bytes that its lanes may fill
+    environment: dict[str, str]  # confines a worker to it
+
+    @property
+    def is_gpu(self) -> bool:
+        return self.kind != "CPU core"
+
+
+def find_devices(most: int | None = None) -> list[Device]:
+    """Every visible GPU or, without one, every core that this process may use."""
+    return (_gpus() or _cores())[:most]
+
+
+def choose_lanes(devices: list[Device], bytes_per_run: int, n_runs: int) -> int:
+    """The width for a group of `n_runs`, finished or not, so that resuming keeps the width."""
+    fitting = max(1, min(device.memory for device in devices) // bytes_per_run)
+    if not devices[0].is_gpu:
+        return min(CPU_LANES, fitting)
+    n_rounds = math.ceil(n_runs / (len(devices) * min(MOST_GPU_LANES, fitting)))
+    return math.ceil(n_runs / (len(devices) * n_rounds))
+
+
+def _cores() -> list[Device]:
+    # One single-threaded worker on each core: XLA's own threads make products this small slower.
+    environment = {"JAX_PLATFORMS": "cpu", "PJRT_NPROC": "1", "OPENBLAS_NUM_THREADS": "1"}
+    memory = psutil.virtual_memory()
+    count = max(1, min(joblib.cpu_count(), memory.available // _WORKER_BYTES))
+    return [Device("CPU core", memory.total // (2 * count), environment)] * count
+
+
+def _gpus() -> list[Device]:
+    if os.environ.get("JAX_PLATFORMS") == "cpu" or not importlib.util.find_spec("jax_plugins"):
+        return []
+    probe = subprocess.run(
+        [sys.executable, "-P", "-c", _GPU_PROBE],
+        env=os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"},
+        capture_output=True,
+        text=True,
+    )
+    if probe.returncode:
+        cause = probe.stderr.strip().rpartition("\n")[2]
+        raise TunescapeError(f"JAX cannot start its GPUs ({cause}); JAX_PLATFORMS=cpu uses the CPU")
+    return gpu_devices(json.loads(probe.stdout.splitlines()[-1]))
+
+
+def gpu_devices(found: list[tuple[str, int]]) -> list[Device]:
+    """JAX numbers GPUs within CUDA_VISIBLE_DEVICES, which a scheduler may have set."""
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    names = visible.split(",") if visible else [str(index) for index in range(len(found))]
+    return [
+        Device(kind, memory, {"JAX_PLATFORMS": "cuda", "CUDA_VISIBLE_DEVICES": name.strip()})
+        for (kind, memory), name in zip(found, names, strict=False)
+    ]

@@ -1,0 +1,51 @@
+"""The scheduler's end of a worker process."""
+
+import json
+import os
+import queue
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from typing import Any
+
+from tunescape.generate.batched.devices import Device
+
+COMMAND = [sys.executable, "-P", "-m", "tunescape.generate.batched.worker"]
+
+Inbox = queue.SimpleQueue[tuple["Worker", dict[str, Any]]]
+
+
+class Worker:
+    """Its replies arrive in `inbox`, and after the last of them one that holds `exit_code`.
+
+    It is a plain subprocess, because multiprocessing would run the user's script again.
+    """
+
+    def __init__(self, device: Device, inbox: Inbox) -> None:
+        self.device = device
+        environment = os.environ | device.environment | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        self._process = subprocess.Popen(
+            COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, text=True
+        )
+        threading.Thread(target=self._listen, args=(inbox,), daemon=True).start()
+
+    def send(self, request: dict[str, Any]) -> None:
+        with suppress(BrokenPipeError):  # its death is on the way to the inbox
+            print(json.dumps(request), file=self._process.stdin, flush=True)
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        with suppress(BrokenPipeError):
+            assert self._process.stdin
+            self._process.stdin.close()
+
+    def _listen(self, inbox: Inbox) -> None:
+        assert self._process.stdout
+        with self._process.stdout as replies:
+            for line in replies:
+                with suppress(json.JSONDecodeError):  # cut short by its death
+                    inbox.put((self, json.loads(line)))
+        code = self._process.wait()
+        inbox.put((self, {"error": f"a worker ended with exit code {code}", "exit_code": code}))

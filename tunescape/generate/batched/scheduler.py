@@ -1,0 +1,166 @@
+"""Keeps every device busy with batches of runs, and deals with those that go wrong."""
+
+import logging
+import math
+import queue
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tunescape.errors import InputError, TunescapeError
+from tunescape.generate.batched.devices import CPU_LANES, choose_lanes, find_devices
+from tunescape.generate.batched.groups import Group
+from tunescape.generate.batched.processes import Inbox, Worker
+from tunescape.generate.progress import Progress
+from tunescape.landscapes.landscape import Status, status_of
+from tunescape.landscapes.pool import Runs
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Batch:
+    group: Group
+    runs: NDArray[np.int64]  # as in `Group.pending`
+    lanes: int
+    returns: list[list[float]] = field(default_factory=list)  # [checkpoint, lane], so far
+
+    def request(self) -> dict[str, Any]:
+        # Rounding can vary with the width, so a short batch is padded to it.
+        rows, seeds = np.resize(self.runs, (self.lanes, 2)).T
+        traced = self.group.traced.iloc[rows].to_dict("list")
+        return {"shape": self.group.shape, "traced": traced, "seeds": seeds.tolist()}
+
+    @property
+    def n_checkpoints(self) -> int:
+        return self.group.shape["n_checkpoints"]
+
+
+class Scheduler:
+    """Entering starts the workers and has one of them check the task. Leaving stops them."""
+
+    def __init__(self, groups: list[Group], lanes: int | None, most_workers: int | None) -> None:
+        self._groups, self._lanes, self._most_workers = groups, lanes, most_workers
+        self._inbox: Inbox = queue.SimpleQueue()
+        self._workers: list[Worker] = []
+        self._batches: dict[Worker, _Batch] = {}
+        self._last_groups: dict[Worker, Group] = {}
+        self._deaths: Counter[tuple[int, ...]] = Counter()
+        self._versions = ""
+
+    def __enter__(self) -> Self:
+        try:
+            if self._groups:
+                self._start_workers()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in self._workers:
+            worker.stop()
+
+    def train(self, show_progress: bool) -> Iterator[Runs]:
+        """Yields each batch as it finishes or finally fails."""
+        n_runs = sum(len(group.pending) for group in self._groups)
+        with closing(Progress(n_runs, show_progress and n_runs > 0)) as progress:
+            self._assign_idle_workers()
+            while self._batches:
+                worker, reply = self._inbox.get()
+                finished = self._receive(worker, reply, progress)
+                self._assign_idle_workers()
+                if finished:
+                    yield finished
+                    progress.advance(done=len(finished.seeds))
+
+    def _start_workers(self) -> None:
+        devices = find_devices(self._most_workers)
+        width = self._lanes or (1 if devices[0].is_gpu else CPU_LANES)
+        n_batches = sum(math.ceil(len(group.pending) / width) for group in self._groups)
+        self._workers = [Worker(device, self._inbox) for device in devices[:n_batches]]
+        for group in self._groups:
+            self._workers[0].send({"shape": group.shape})
+            _, reply = self._inbox.get()
+            if "error" in reply:
+                raise (TunescapeError if "exit_code" in reply else InputError)(reply["error"])
+            group.lanes = self._lanes or choose_lanes(devices, reply["bytes_per_run"], group.n_runs)
+            self._versions = reply["versions"]
+        widest = max(group.lanes for group in self._groups)
+        log.info("training on %d x %s, %d lanes each", len(self._workers), devices[0].kind, widest)
+
+    def _assign_idle_workers(self) -> None:
+        for worker in self._workers:
+            groups = [group for group in self._groups if len(group.pending)]
+            if groups and worker not in self._batches:
+                group = max(groups, key=lambda group: self._preference(worker, group))
+                runs, group.pending = group.pending[: group.lanes], group.pending[group.lanes :]
+                self._batches[worker] = _Batch(group, runs, group.lanes)
+                self._last_groups[worker] = group
+                worker.send(self._batches[worker].request())
+
+    def _preference(self, worker: Worker, group: Group) -> tuple[bool, float]:
+        """Stay with what is compiled already, or else go where there is most to do for each."""
+        n_busy = sum(batch.group is group for batch in self._batches.values())
+        return group is self._last_groups.get(worker), len(group.pending) / (1 + n_busy)
+
+    def _receive(self, worker: Worker, reply: dict[str, Any], progress: Progress) -> Runs | None:
+        if "exit_code" in reply:
+            worker.stop()
+            self._workers.remove(worker)
+            if worker not in self._batches:  # idle, so there is no work left for it
+                return None
+            self._workers.append(Worker(worker.device, self._inbox))
+        batch = self._batches[worker]
+        if "error" in reply:
+            del self._batches[worker]
+            progress.advance(trained=-len(batch.runs) * len(batch.returns) / batch.n_checkpoints)
+            if self._retried(batch, reply):
+                return None
+            progress.advance(trained=len(batch.runs))
+            return self._runs(worker, batch, reply["error"])
+        batch.returns.append(reply["returns"])
+        progress.advance(len(batch.runs) / batch.n_checkpoints, len(batch.runs) * reply["steps"])
+        if len(batch.returns) < batch.n_checkpoints:
+            return None
+        return self._runs(worker, self._batches.pop(worker), error=None)
+
+    def _retried(self, batch: _Batch, reply: dict[str, Any]) -> bool:
+        """Queue a batch again if it may yet succeed, on fewer lanes if memory ran out."""
+        shrink = reply.get("out_of_memory", False)
+        if "exit_code" in reply:
+            # Once may be chance. Twice is most likely the kernel, which kills when memory runs out.
+            attempt = (id(batch.group), batch.lanes, *batch.runs[0])
+            self._deaths[attempt] += 1
+            shrink = self._deaths[attempt] > 1
+        elif not shrink:
+            return False
+        if shrink:
+            if batch.lanes == 1:
+                return False
+            batch.group.lanes = min(batch.group.lanes, batch.lanes // 2)
+        log.warning("%s; trying again on %d lanes", reply["error"], batch.group.lanes)
+        batch.group.pending = np.concatenate([batch.runs, batch.group.pending])
+        return True
+
+    def _runs(self, worker: Worker, batch: _Batch, error: str | None) -> Runs:
+        rows, seeds = batch.runs.T
+        if error:
+            returns = np.full((len(seeds), batch.n_checkpoints), np.nan)
+        else:
+            returns = np.array(batch.returns).T[: len(seeds)]
+        return Runs(
+            identities=batch.group.traced.index[rows].tolist(),
+            seeds=seeds,
+            status=np.full(len(seeds), Status.FAILED) if error else status_of(returns),
+            returns=np.where(np.isfinite(returns), returns, np.nan),
+            errors=[error] * len(seeds),
+            lanes=batch.lanes,
+            device=worker.device.kind,
+            versions=self._versions,
+        )

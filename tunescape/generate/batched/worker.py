@@ -1,0 +1,93 @@
+"""A worker process: answers the scheduler's requests, one JSON object a line, on one device.
+
+It never touches the store, and ends at its next line once the scheduler has gone.
+"""
+
+import json
+import os
+import re
+import signal
+import sys
+import types
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from tunescape.errors import InputError
+
+_CACHE_TROUBLE = re.compile(
+    r"Error (reading|writing) persistent compilation cache entry for '(\w+)'"
+)
+
+
+def serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the scheduler's to handle
+    replies = os.dup(sys.stdout.fileno())
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # whatever a library prints is no reply
+    cache = platformdirs.user_cache_path("tunescape") / "compiled"
+    _set_up_jax(cache)
+    with suppress(BrokenPipeError), os.fdopen(replies, "w") as output:
+        for line in sys.stdin:
+            with _mending(cache):
+                for reply in _replies(json.loads(line)):
+                    print(json.dumps(reply), file=output, flush=True)
+
+
+def _set_up_jax(cache: Path) -> None:
+    # gymnax imports seaborn only to draw, which would double the time that a worker takes to start.
+    sys.modules["seaborn"] = types.ModuleType("seaborn")
+    import jax
+
+    from tunescape.generate.batched import trigonometry
+
+    jax.config.update("jax_enable_x64", False)
+    jax.config.update("jax_compilation_cache_dir", str(cache))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
+    trigonometry.use_on_cpu()
+
+
+def _replies(request: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    from tunescape.generate.batched import lanes
+
+    try:
+        if "seeds" not in request:
+            yield {"bytes_per_run": lanes.bytes_per_run(request["shape"]), "versions": _versions()}
+            return
+        for steps, returns in lanes.train(request["shape"], request["traced"], request["seeds"]):
+            yield {"steps": steps, "returns": returns.tolist()}
+    except InputError as error:
+        yield {"error": str(error)}
+    except Exception as error:
+        message = " ".join(f"{type(error).__name__}: {error}".split())[:500]
+        exhausted = re.search(
+            "MemoryError|RESOURCE_EXHAUSTED|out of memory", message, re.IGNORECASE
+        )
+        yield {"error": message, "out_of_memory": bool(exhausted)}
+
+
+def _versions() -> str:
+    names = ("jax", "flax", "optax", "gymnax")
+    return ", ".join(f"{name} {metadata.version(name)}" for name in names)
+
+
+@contextmanager
+def _mending(cache: Path) -> Iterator[None]:
+    """JAX never rewrites a cache entry that a kill or a full disk cut short, so delete those."""
+    with warnings.catch_warnings(record=True) as caught:
+        yield
+    for warning in caught:
+        if trouble := _CACHE_TROUBLE.match(str(warning.message)):
+            with suppress(OSError):
+                for entry in cache.glob(f"{trouble[2]}-*"):
+                    entry.unlink()
+        else:
+            print(f"{warning.category.__name__}: {warning.message}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    serve()

@@ -1,0 +1,1 @@
+"""Tasks, spaces, landscapes and their store. Nothing here trains."""

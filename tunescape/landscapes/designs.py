@@ -1,0 +1,128 @@
+"""A design: an ordered list of configurations and seeds, with its space and source."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from tunescape.errors import InputError, unknown
+from tunescape.landscapes import configurations, files, parquet
+from tunescape.landscapes.tasks import Task
+
+DEFAULT_DESIGN = "sample"
+MOST_RETURNS = 50_000_000
+_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    configs: pd.DataFrame
+    identities: list[str]  # one per configuration: what the pool knows its runs by
+    seeds: list[int]
+    budgets: list[int]
+    serialized_space: dict[str, Any]
+    source: dict[str, Any]
+
+
+def check_size(n_configs: int, n_seeds: int, n_checkpoints: int) -> None:
+    if n_configs * n_seeds * n_checkpoints > MOST_RETURNS:
+        raise InputError(
+            f"{n_configs:,} configurations x {n_seeds:,} seeds x {n_checkpoints:,} checkpoints "
+            f"is more than the limit of {MOST_RETURNS:,} returns"
+        )
+
+
+def identities(configs: pd.DataFrame, task: Task, origin: dict[str, Any]) -> list[str]:
+    """A hash of each configuration's effective settings, and of what produces its runs.
+
+    Floats count as float32, as they do in training, so a round trip through text changes nothing.
+    """
+    table = configurations.effective(configs, task)
+    floats = table.select_dtypes(float).columns
+    table[floats] = table[floats].astype(np.float32).astype(float) + 0.0  # -0.0 becomes 0.0
+    active = ({k: v for k, v in row.items() if pd.notna(v)} for row in table.to_dict("records"))
+    return [digest([origin, settings]) for settings in active]
+
+
+def digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]
+
+
+class Designs:
+    """A folder's designs. Each only grows, as numbered files of which the highest counts."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def names(self) -> list[str]:
+        return sorted({path.name.partition(".")[0] for path in self.folder.glob("[!.]*.parquet")})
+
+    def read(self, name: str, task: Task) -> Design:
+        number = self._latest(name)
+        if not number:
+            if not self.names():
+                raise InputError(f"{self.folder.parent} has no runs yet; run its command again")
+            raise unknown("design", name, self.names(), str(self.folder.parent))
+        return self._read(name, number, task)
+
+    def check(self, name: str, design: Design, task: Task) -> None:
+        """Refuse a design that would take the place of a different one."""
+        if number := self._latest(name):
+            self._union(name, self._read(name, number, task), design)
+
+    def extend(self, name: str, design: Design, task: Task) -> None:
+        while True:
+            if number := self._latest(name):
+                stored = self._read(name, number, task)
+                design = self._union(name, stored, design)
+                if (design.identities, design.seeds) == (stored.identities, stored.seeds):
+                    return
+            if files.create(self._path(name, number + 1), _to_bytes(design)):
+                return
+
+    def _union(self, name: str, stored: Design, new: Design) -> Design:
+        shared = [
+            zip(stored.identities, new.identities, strict=False),
+            zip(stored.seeds, new.seeds, strict=False),
+        ]
+        if any(first != second for pairs in shared for first, second in pairs):
+            raise InputError(
+                f"design {name!r} of {self.folder.parent} holds other runs "
+                f"({', '.join(f'{key} {value}' for key, value in stored.source.items())}); "
+                "add design=NAME to keep both, or choose another out="
+            )
+        longer = max(stored, new, key=lambda design: len(design.identities))
+        return replace(longer, seeds=max(stored.seeds, new.seeds, key=len))
+
+    def _path(self, name: str, number: int) -> Path:
+        return self.folder / f"{name}.{number}.parquet"
+
+    def _latest(self, name: str) -> int:
+        if not _NAME.fullmatch(name):
+            raise InputError(f"design must be lower-case letters, digits, - and _, not {name!r}")
+        numbers = (path.name.split(".")[1] for path in self.folder.glob(f"{name}.*.parquet"))
+        return max((int(number) for number in numbers if number.isdecimal()), default=0)
+
+    def _read(self, name: str, number: int, task: Task) -> Design:
+        path = self._path(name, number)
+        try:
+            table, note = parquet.from_bytes(path.read_bytes())
+        except parquet.DamagedError as error:
+            raise InputError(
+                f"{path} is damaged; delete it and repeat the command that made it, which finds "
+                "its runs in the pool"
+            ) from error
+        configs = configurations.typed(table.drop_columns("identity").to_pandas(), task)
+        return Design(configs, table["identity"].to_pylist(), **note)
+
+
+def _to_bytes(design: Design) -> bytes:
+    table = pa.Table.from_pandas(design.configs.assign(identity=design.identities))
+    fields = ("seeds", "budgets", "serialized_space", "source")
+    return parquet.to_bytes(table, {field: getattr(design, field) for field in fields})

@@ -1,0 +1,56 @@
+"""Files that appear whole or not at all, without locks, so that they are safe on NFS and Lustre."""
+
+import errno
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+DRAFT_PREFIX = ".draft-"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a path to write, which then takes the place of `path`."""
+    with _draft_of(path) as draft:
+        yield draft
+        _flush(draft)
+        draft.replace(path)
+
+
+def create(path: Path, content: bytes) -> bool:
+    """Write `path` unless it exists. Of several processes that try at once, one gets True."""
+    with _draft_of(path) as draft:
+        draft.write_bytes(content)
+        _flush(draft)
+        try:
+            path.hardlink_to(draft)
+        except FileExistsError:
+            return False
+        except OSError as error:
+            if error.errno not in (errno.EPERM, errno.ENOTSUP, errno.ENOSYS):
+                raise
+            if path.exists():  # a file system without hard links leaves this short race
+                return False
+            draft.replace(path)
+    return True
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
+    draft = path.with_name(f"{DRAFT_PREFIX}{uuid.uuid4().hex}{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:  # name the file that the user knows
+        cause = os.strerror(error.errno) if error.errno else str(error)
+        raise OSError(error.errno, f"cannot write {path}: {cause}") from error
+
+
+def _flush(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())

@@ -1,0 +1,116 @@
+"""Configurations, and the returns of their runs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tunescape.errors import InputError, unknown
+from tunescape.landscapes.scale import Scale
+from tunescape.landscapes.tasks import Task
+
+if TYPE_CHECKING:
+    from ConfigSpace import ConfigurationSpace
+
+
+class Status(StrEnum):
+    DONE = "done"
+    DIVERGED = "diverged"  # some return is not finite; it scores as the scale's fill
+    FAILED = "failed"  # training raised an error, and is tried again by the next `generate`
+    MISSING = "missing"
+
+
+def status_of(returns: NDArray[np.float64]) -> NDArray[np.str_]:
+    """The status of runs that reached their last checkpoint."""
+    return np.where(np.isfinite(returns).all(axis=-1), Status.DONE, Status.DIVERGED)
+
+
+def has_result(status: NDArray[np.str_]) -> NDArray[np.bool_]:
+    return (status == Status.DONE) | (status == Status.DIVERGED)
+
+
+_METRICS: dict[str, Callable[[NDArray[np.float64]], NDArray[np.float64]]] = {
+    "final": lambda curves: curves[..., -1],
+    "max": lambda curves: curves.max(axis=-1),
+    "auc": lambda curves: curves.mean(axis=-1),
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Landscape:
+    task: Task
+    serialized_space: dict[str, Any]
+    configs: pd.DataFrame  # a row per configuration; an inactive hyperparameter is missing
+    seeds: NDArray[np.int64]
+    budgets: NDArray[np.int64]  # environment steps at each checkpoint
+    returns: NDArray[np.float64]  # [config, seed, checkpoint]; NaN where there is none
+    status: NDArray[np.str_]  # [config, seed]
+    errors: NDArray[np.object_]  # [config, seed]: why a run failed, else None
+    scale: Scale
+
+    @cached_property
+    def space(self) -> "ConfigurationSpace":
+        from ConfigSpace import ConfigurationSpace  # takes longer than loading a landscape
+
+        return ConfigurationSpace.from_serialized_dict(self.serialized_space)
+
+    def run_scores(self, metric: str = "final") -> NDArray[np.float64]:
+        """Each run's score, [config, seed]. NaN where the run is missing or has failed."""
+        if metric not in _METRICS:
+            raise unknown("metric", metric, _METRICS)
+        return np.where(has_result(self.status), _METRICS[metric](self.scale(self.returns)), np.nan)
+
+    def scores(self, metric: str = "final") -> pd.Series:
+        """Each configuration's mean score over the seeds that it has. Those with none are left out."""
+        return pd.DataFrame(self.run_scores(metric)).mean(axis=1).dropna().rename(metric)
+
+    def final_returns(self) -> pd.Series:
+        """Each configuration's mean final return, with the scale's fill for runs that diverged."""
+        final = np.nan_to_num(self.returns[..., -1], nan=self.scale.fill)
+        return pd.DataFrame(final).where(has_result(self.status)).mean(axis=1).dropna()
+
+    def best(self, n: int = 5, metric: str = "final") -> pd.DataFrame:
+        """The `n` best configurations with their scores. Ties go by AUC, then by position."""
+        scores = self.scores(metric)
+        ranked = scores.iloc[np.lexsort((-self.scores("auc"), -scores))[:n]]
+        return ranked.to_frame("score").join(self.configs)
+
+    def select(
+        self, configs: Sequence[int] | None = None, seeds: Sequence[int] | None = None
+    ) -> "Landscape":
+        """Some configurations and seeds, by position, on the same scale."""
+        rows = _positions(configs, len(self.configs), "configs")
+        columns = _positions(seeds, len(self.seeds), "seeds")
+        runs = np.ix_(rows, columns)
+        return replace(
+            self,
+            configs=self.configs.iloc[rows].reset_index(drop=True),
+            seeds=self.seeds[columns],
+            returns=self.returns[runs],
+            status=self.status[runs],
+            errors=self.errors[runs],
+        )
+
+    def with_scale(self, scale: Scale) -> "Landscape":
+        return replace(self, scale=scale)
+
+    def counts(self) -> dict[str, int]:
+        """How many runs have each status."""
+        return {status.value: int((self.status == status).sum()) for status in Status}
+
+    def __repr__(self) -> str:
+        shape = "{} configurations x {} seeds x {} checkpoints".format(*self.returns.shape)
+        counts = ", ".join(f"{count} {status}" for status, count in self.counts().items())
+        return f"{self.task.name}: {shape} ({counts})"
+
+
+def _positions(chosen: Sequence[int] | None, size: int, name: str) -> NDArray[np.int64]:
+    try:
+        return np.arange(size) if chosen is None else np.arange(size)[list(chosen)]
+    except IndexError as error:
+        raise InputError(f"{name} takes positions from 0 to {size - 1}") from error

@@ -1,0 +1,149 @@
+"""Every run that a folder holds, in Parquet parts that are written once and never changed."""
+
+import time
+import uuid
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from tunescape.landscapes import files, parquet
+from tunescape.landscapes.landscape import Status
+
+_SCHEMA = pa.schema(
+    {
+        "identity": pa.string(),  # the configuration's; with the seed, the run's
+        "seed": pa.int64(),
+        "status": pa.string(),
+        "returns": pa.list_(pa.float64()),
+        "error": pa.string(),
+        "lanes": pa.int32(),
+        "device": pa.string(),
+        "versions": pa.string(),
+        "stored_at": pa.float64(),
+    }
+)
+_PARTS = "part-*.parquet"
+RUNS_IN_FULL_PART = 2048  # bounds what one damaged file can cost
+MOST_SMALL_PARTS = 64
+_ABANDONED_AFTER_SECONDS = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Runs on their way into the pool."""
+
+    identities: Sequence[str]
+    seeds: NDArray[np.int64]
+    status: NDArray[np.str_]
+    returns: NDArray[np.float64]  # [run, checkpoint]
+    errors: Sequence[str | None]
+    lanes: int | None = None
+    device: str | None = None
+    versions: str | None = None
+
+
+@dataclass
+class Snapshot:
+    """The pool's parts at one moment."""
+
+    parts: dict[Path, pa.Table] = field(default_factory=dict)
+    superseded: set[Path] = field(default_factory=set)
+    damaged: set[Path] = field(default_factory=set)
+
+    def runs(self) -> pa.Table:
+        return _each_run_once(list(self.parts.values()))
+
+
+class Pool:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._n_added = 0
+
+    def add(self, runs: Runs) -> None:
+        count = len(runs.seeds)
+        shared = {"lanes": runs.lanes, "device": runs.device, "versions": runs.versions}
+        columns = {
+            "identity": runs.identities,
+            "seed": runs.seeds,
+            "status": runs.status,
+            "returns": list(runs.returns),
+            "error": runs.errors,
+            "stored_at": np.full(count, time.time()),
+        }
+        table = pa.table(
+            columns | {name: [value] * count for name, value in shared.items()}, _SCHEMA
+        )
+        for start in range(0, count, RUNS_IN_FULL_PART):
+            self._write(table.slice(start, RUNS_IN_FULL_PART), supersedes=[])
+        self._n_added += 1
+        if self._n_added % MOST_SMALL_PARTS == 0:
+            self.compact()
+
+    def read(self) -> Snapshot:
+        snapshot = Snapshot()
+        seen: set[Path] = set()
+        # Another process may compact meanwhile. It writes before it deletes, so a new listing
+        # always shows where the runs of a vanished part have gone.
+        while unseen := set(self.folder.glob(_PARTS)) - seen:
+            seen |= unseen
+            for path in sorted(unseen):
+                try:
+                    snapshot.parts[path], note = parquet.from_bytes(path.read_bytes())
+                except FileNotFoundError:
+                    continue
+                except parquet.DamagedError:
+                    snapshot.damaged.add(path)
+                else:
+                    snapshot.superseded |= {
+                        self.folder / Path(name).name for name in note["supersedes"]
+                    }
+        snapshot.superseded &= seen
+        snapshot.damaged -= snapshot.superseded
+        snapshot.parts = {p: t for p, t in snapshot.parts.items() if p not in snapshot.superseded}
+        return snapshot
+
+    def compact(self) -> None:
+        """Merge small parts once there are many, and clear away what a killed process left."""
+        snapshot = self.read()
+        leftovers = set(snapshot.superseded)
+        small = [path for path, part in snapshot.parts.items() if len(part) < RUNS_IN_FULL_PART]
+        while len(small) >= MOST_SMALL_PARTS:
+            sizes = np.cumsum([len(snapshot.parts[path]) for path in small])
+            count = np.searchsorted(sizes, RUNS_IN_FULL_PART) + 1
+            merged, small = small[:count], small[count:]
+            table = _each_run_once([snapshot.parts[path] for path in merged])
+            self._write(table, supersedes=[path.name for path in merged])
+            leftovers.update(merged)
+        for draft in self.folder.glob(f"{files.DRAFT_PREFIX}*"):
+            with suppress(FileNotFoundError):
+                if time.time() - draft.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+                    leftovers.add(draft)
+        for path in leftovers:
+            path.unlink(missing_ok=True)
+
+    def set_aside(self, part: Path) -> Path:
+        target = self.folder.with_name("damaged") / part.name
+        target.parent.mkdir(exist_ok=True)
+        with suppress(FileNotFoundError):  # another process was first
+            part.replace(target)
+        return target
+
+    def _write(self, table: pa.Table, supersedes: list[str]) -> None:
+        with files.replacing(self.folder / _PARTS.replace("*", uuid.uuid4().hex)) as draft:
+            draft.write_bytes(parquet.to_bytes(table, {"supersedes": supersedes}))
+
+
+def _each_run_once(parts: list[pa.Table]) -> pa.Table:
+    """Each run's first result, so that results never change; without one, its latest failure."""
+    table = pa.concat_tables([_SCHEMA.empty_table(), *parts]).combine_chunks()
+    runs = table.select(["identity", "seed", "status", "stored_at"]).to_pandas()
+    failed = runs["status"] == Status.FAILED.value
+    order = np.lexsort((np.where(failed, -runs["stored_at"], runs["stored_at"]), failed))
+    repeated = pd.DataFrame(runs.iloc[order]).duplicated(["identity", "seed"]).to_numpy()
+    return table.take(order[~repeated])

@@ -1,0 +1,64 @@
+"""How returns become scores."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+# environment: (floor, low, high). The bounds are those of the surrogate paper's Table 4, which
+# repeats MountainCar's for the continuous task. The floors are ARLBench's: without them, one
+# Brax run at -1e17 flattens its whole landscape.
+_REFERENCES: dict[str, tuple[float | None, float, float]] = {
+    "Acrobot-v1": (None, -1000, -100),
+    "CartPole-v1": (None, 0, 500),
+    "MountainCar-v0": (None, -200, -110),
+    "MountainCarContinuous-v0": (None, -100, 100),
+    "Pendulum-v1": (None, -1300, -200),
+    "BipedalWalker-v3": (-200, -200, 300),
+    "LunarLander-v2": (-200, -200, 287),
+    "LunarLanderContinuous-v2": (-200, -200, 287),
+    "ant": (-2000, -2000, 8379),
+    "halfcheetah": (-2000, -2000, 15000),
+    "hopper": (-2000, -2000, 3300),
+    "humanoid": (-2000, -2000, 12292),
+    "BattleZone-v5": (None, 2360, 37187),
+    "DoubleDunk-v5": (None, -18.6, -16.4),
+    "NameThisGame-v5": (None, 2292, 8049),
+    "Phoenix-v5": (None, 761, 7242),
+    "Qbert-v5": (None, 163, 13455),
+    "MiniGrid-DoorKey-5x5": (None, 0, 1),
+    "MiniGrid-EmptyRandom-5x5": (None, 0, 1),
+    "MiniGrid-FourRooms": (None, 0, 1),
+    "MiniGrid-Unlock": (None, 0, 1),
+}
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Maps `low` to `high` onto scores from 0 to 1, where higher is better.
+
+    Returns outside the bounds give scores outside [0, 1], so a kept scale never rescales anything.
+    """
+
+    low: float
+    high: float
+    fill: float  # stands in for the return of a run that has diverged
+    floor: float | None = None
+    higher_is_better: bool = True
+
+    @classmethod
+    def fit(cls, returns: NDArray[np.float64], environment: str, floor: bool = True) -> "Scale":
+        """The environment's reference bounds widened to `returns`, whose worst is the fill."""
+        lowest, low, high = _REFERENCES.get(environment, (None, math.inf, -math.inf))
+        lowest = lowest if floor else None
+        seen = returns[np.isfinite(returns)].clip(min=lowest)
+        low, high = float(seen.min(initial=low)), float(seen.max(initial=high))
+        if low > high:  # no reference and no returns
+            low = high = 0.0
+        return cls(low, high, fill=float(seen.min()) if seen.size else low, floor=lowest)
+
+    def __call__(self, returns: NDArray[np.float64]) -> NDArray[np.float64]:
+        returns = np.where(np.isfinite(returns), returns, self.fill).clip(min=self.floor)
+        gain = returns - self.low if self.higher_is_better else self.high - returns
+        return gain / (self.high - self.low or 1.0)

@@ -1,0 +1,114 @@
+"""A landscape folder: a manifest, a pool of runs, and designs that name some of them."""
+
+import json
+import logging
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tunescape.errors import InputError
+from tunescape.landscapes import files
+from tunescape.landscapes.designs import Design, Designs
+from tunescape.landscapes.landscape import Landscape, Status
+from tunescape.landscapes.pool import Pool
+from tunescape.landscapes.scale import Scale
+from tunescape.landscapes.tasks import Task
+
+FORMAT = 1
+log = logging.getLogger(__name__)
+
+
+class Store:
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder).expanduser()
+        self.pool = Pool(self.folder / "pool")
+        self.designs = Designs(self.folder / "designs")
+        self._manifest = self.folder / "landscape.json"
+
+    def task(self) -> Task:
+        if not self._manifest.is_file():
+            raise InputError(f"{self.folder} is not a landscape: it has no {self._manifest.name}")
+        try:
+            manifest = json.loads(self._manifest.read_bytes())
+            version = manifest["format"]
+            if version == FORMAT:
+                task = manifest["task"]
+                return Task.from_config(task["name"], task["protocol"] | {"space": task["space"]})
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{self._manifest} is damaged; delete it and repeat the command that made it"
+            ) from error
+        raise InputError(f"{self.folder} has format {version}, not {FORMAT}; upgrade tunescape")
+
+    def check(self, task: Task, name: str, design: Design) -> None:
+        """Raise what `register` would, without writing anything."""
+        if self.folder.exists() and not self.folder.is_dir():
+            raise InputError(f"{self.folder} is a file, not a folder")
+        if self._manifest.exists():
+            self._check_protocol(task)
+        self.designs.check(name, design, task)
+
+    def register(self, task: Task, name: str, design: Design) -> None:
+        """Make the folder ready for a design's runs."""
+        self.check(task, name, design)
+        if not self._manifest.exists():
+            manifest = json.dumps({"format": FORMAT, "task": asdict(task)}, indent=2) + "\n"
+            files.create(self._manifest, manifest.encode())
+        self._check_protocol(task)  # another process may have been first
+        self.designs.extend(name, design, task)
+        for part in sorted(self.pool.read().damaged):
+            log.warning("%s is damaged, and set aside as %s", part, self.pool.set_aside(part))
+
+    def load(self, name: str) -> Landscape:
+        task = self.task()
+        design = self.designs.read(name, task)
+        snapshot = self.pool.read()
+        for part in sorted(snapshot.damaged):
+            log.warning("%s is damaged: its runs count as missing until they are redone", part)
+        return _landscape(task, design, snapshot.runs())
+
+    def landscape(self, task: Task, design: Design) -> Landscape:
+        """What the pool holds of a design, whether or not that is registered."""
+        return _landscape(task, design, self.pool.read().runs())
+
+    def _check_protocol(self, task: Task) -> None:
+        stored = self.task().protocol
+        for field, value in task.protocol.items():
+            if stored.get(field) != value:
+                raise InputError(
+                    f"{self.folder} was made with another protocol: task.{field} is "
+                    f"{stored.get(field)} there and {value} here; choose another out="
+                )
+
+
+def _landscape(task: Task, design: Design, runs: pa.Table) -> Landscape:
+    distinct, config_rows = np.unique(design.identities, return_inverse=True)
+    row = pc.index_in(runs["identity"], pa.array(distinct))
+    column = pc.index_in(runs["seed"], pa.array(design.seeds))
+    wanted = pc.and_(row.is_valid(), column.is_valid())
+    runs, at = (
+        runs.filter(wanted),
+        (row.filter(wanted).to_numpy(), column.filter(wanted).to_numpy()),
+    )
+
+    shape = (len(distinct), len(design.seeds))
+    returns = np.full((*shape, len(design.budgets)), np.nan)
+    status = np.full(shape, Status.MISSING, dtype="U8")
+    errors = np.full(shape, None)
+    returns[at] = pc.list_flatten(runs["returns"]).to_numpy().reshape(-1, len(design.budgets))
+    status[at] = runs["status"].to_numpy()
+    errors[at] = runs["error"].to_numpy()
+    return Landscape(
+        task=task,
+        serialized_space=design.serialized_space,
+        configs=design.configs,
+        seeds=np.array(design.seeds),
+        budgets=np.array(design.budgets),
+        returns=returns[config_rows],
+        status=status[config_rows],
+        errors=errors[config_rows],
+        scale=Scale.fit(returns, task.protocol["environment"]),
+    )
