@@ -62,7 +62,7 @@ def compare(our_returns, published_returns):
 
 
 def statistics(first, second):
-    """The Spearman correlation of configurations' means, and the share of pairs that `first` wins."""
+    """The Spearman correlation of configuration means, and the share of pairs `first` wins."""
     ranks = [pd.Series(scores.mean(axis=1)).rank() for scores in (first, second)]
     wins = np.sign(first[:, :, None] - second[:, None, :])
     return np.corrcoef(ranks)[0, 1], 0.5 + wins.mean() / 2

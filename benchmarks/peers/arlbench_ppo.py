@@ -33,7 +33,7 @@ def train(run):
         run["n_checkpoints"],
         run["n_eval_episodes"],
     )
-    return result.eval_rewards.mean(axis=1).tolist()
+    return {"returns": result.eval_rewards.mean(axis=1).tolist()}
 
 
 if __name__ == "__main__":

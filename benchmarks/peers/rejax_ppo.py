@@ -4,10 +4,10 @@ Runs of one minibatch size share a compilation and are vmapped `lanes` at a time
 value clip of its own size and always normalises advantages, so those two settings are left out.
 """
 
-import functools
 import itertools
 import json
 import sys
+import time
 
 import jax
 import jax.numpy as jnp
@@ -41,21 +41,19 @@ def compile_group(run):
 
 
 def train_all(runs):
-    returns = []
     for _, group in itertools.groupby(runs, key=lambda run: run["minibatch_size"]):
         group = list(group)
         train, lanes = compile_group(group[0]), group[0]["lanes"]
         for start in range(0, len(group), lanes):
-            batch = group[start : start + lanes]
-            column = functools.partial(padded_column, batch, lanes)
-            result = train({name: column(name) for name in TRACED}, column("seed"))
-            returns += result[: len(batch)].tolist()
-    return returns
-
-
-def padded_column(batch, lanes, name):
-    return jnp.resize(jnp.array([run[name] for run in batch]), lanes)
+            batch, began = group[start : start + lanes], time.perf_counter()
+            values = {
+                name: jnp.resize(jnp.array([run[name] for run in batch]), lanes)
+                for name in (*TRACED, "seed")
+            }
+            returns = train(values, values.pop("seed")).tolist()[: len(batch)]
+            seconds = (time.perf_counter() - began) / len(batch)
+            yield from ({"returns": curve, "seconds": seconds} for curve in returns)
 
 
 if __name__ == "__main__":
-    json.dump(train_all(json.load(sys.stdin)), sys.stdout)
+    json.dump(list(train_all(json.load(sys.stdin))), sys.stdout)

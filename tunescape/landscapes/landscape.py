@@ -66,7 +66,7 @@ class Landscape:
         return np.where(has_result(self.status), _METRICS[metric](self.scale(self.returns)), np.nan)
 
     def scores(self, metric: str = "final") -> pd.Series:
-        """Each configuration's mean score over the seeds that it has. Those with none are left out."""
+        """Each configuration's mean score over the seeds that it has; left out if it has none."""
         return pd.DataFrame(self.run_scores(metric)).mean(axis=1).dropna().rename(metric)
 
     def final_returns(self) -> pd.Series:

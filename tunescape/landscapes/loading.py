@@ -66,7 +66,7 @@ def import_file(
 
 
 def _identities(landscape: Landscape) -> list[str]:
-    """Made from the results too, so that these runs answer for no generated run and no other file's."""
+    """Made from the results too, so that they answer for no generated run and no other file."""
     arrays = (landscape.returns, landscape.status, landscape.seeds, landscape.budgets)
     results = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
     settings = designs.identities(landscape.configs, landscape.task, {"imported": results})

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -64,6 +64,7 @@ class Pool:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._n_added = 0
+        self._full_parts: set[Path] = set()  # which compaction need not read again
 
     def add(self, runs: Runs) -> None:
         count = len(runs.seeds)
@@ -85,12 +86,12 @@ class Pool:
         if self._n_added % MOST_SMALL_PARTS == 0:
             self.compact()
 
-    def read(self) -> Snapshot:
+    def read(self, without: Set[Path] = frozenset()) -> Snapshot:
         snapshot = Snapshot()
         seen: set[Path] = set()
         # Another process may compact meanwhile. It writes before it deletes, so a new listing
         # always shows where the runs of a vanished part have gone.
-        while unseen := set(self.folder.glob(_PARTS)) - seen:
+        while unseen := set(self.folder.glob(_PARTS)) - seen - without:
             seen |= unseen
             for path in sorted(unseen):
                 try:
@@ -110,9 +111,10 @@ class Pool:
 
     def compact(self) -> None:
         """Merge small parts once there are many, and clear away what a killed process left."""
-        snapshot = self.read()
+        snapshot = self.read(without=self._full_parts)
         leftovers = set(snapshot.superseded)
         small = [path for path, part in snapshot.parts.items() if len(part) < RUNS_IN_FULL_PART]
+        self._full_parts |= snapshot.parts.keys() - small
         while len(small) >= MOST_SMALL_PARTS:
             sizes = np.cumsum([len(snapshot.parts[path]) for path in small])
             count = np.searchsorted(sizes, RUNS_IN_FULL_PART) + 1

@@ -80,6 +80,7 @@ _PROTOCOL = {
     "n_checkpoints": replace(COUNT, high=10_000),
     "n_eval_episodes": COUNT,
     "n_envs": COUNT,
+    "float64": FLAG,
     "activation": Setting(str, choices=("tanh", "relu")),
 }
 

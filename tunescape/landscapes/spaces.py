@@ -104,7 +104,7 @@ def _plain(name: Any) -> str:
 
 
 def _check_rules(content: Mapping[str, Any], task: Task, where: str) -> None:
-    """The algorithm's own conditions always hold. Any other rule would be ignored, so is refused."""
+    """The algorithm's own conditions always hold. Others would be ignored, so are refused."""
     own = [("EQ", name, item.switch, True) for name, item in task.hyperparameters.items()]
     for rule in [*(content.get("conditions") or []), *(content.get("forbiddens") or [])]:
         fields = rule if isinstance(rule, Mapping) else {}
@@ -180,7 +180,7 @@ def _widened(definition: Definition | None, values: list[Any], task: Task, name:
         definition = {"type": _range_type(setting), "lower": math.inf, "upper": -math.inf}
     if "lower" in definition:
         lower, upper = min([definition["lower"], *values]), max([definition["upper"], *values])
-        log = definition.get("log", False) and lower > 0
+        log = definition.get("log", False) and lower > 1e-13  # which ConfigSpace rounds to 0
         return {"type": definition["type"], "lower": lower, "upper": upper, "log": log}
     field = "choices" if "choices" in definition else "sequence"
     if set(values) <= set(definition[field]):

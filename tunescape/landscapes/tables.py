@@ -1,6 +1,7 @@
 """Delimited text as people save it: any common separator, decimal commas, title and empty rows."""
 
 import csv
+import itertools
 import re
 import warnings
 from collections.abc import Collection
@@ -16,7 +17,8 @@ from tunescape.errors import InputError
 
 LARGEST_FILE = 2 * 2**30
 MOST_ROWS = 10_000_000
-_SEPARATORS = ",;\t|"
+_SEPARATORS = "\t,;|"  # a tie goes to the tab, so that a lone column keeps its decimal commas
+_MOST_TITLE_LINES = 100
 _HEAD_BYTES = 2**16
 _EMPTY = ("", "na", "n/a", "#n/a", "<na>", "nan", "none", "null")
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
@@ -68,7 +70,7 @@ class Table:
 
 
 def read_table(path: Path, known_columns: Collection[str]) -> Table:
-    """The table whose header is the first line that names one of `known_columns`."""
+    """The table whose header is the line that names the most of `known_columns`."""
     if not path.is_file():
         raise InputError(f"{path} is not a file")
     if path.stat().st_size > LARGEST_FILE:
@@ -114,15 +116,17 @@ def _find_header(path: Path, known_columns: Collection[str]) -> tuple[int, str, 
     """How many lines stand above the header, its separator, and its cells."""
     with pa.input_stream(path) as stream:
         head = stream.read(_HEAD_BYTES)
-    lines = head.splitlines()[: -1 if len(head) == _HEAD_BYTES else None]
-    for number, line in enumerate(lines):
+    lines = head.splitlines()[: -1 if len(head) == _HEAD_BYTES else None][:_MOST_TITLE_LINES]
+    most_named, header = 0, None
+    for (number, line), separator in itertools.product(enumerate(lines), _SEPARATORS):
         text = line.decode("utf-8-sig")
-        for separator in sorted(_SEPARATORS, key=text.count, reverse=True):
-            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-            if any(_plain(cell) in known_columns for cell in cells):
-                # Were its only column split at commas, decimal commas would be too.
-                return number, separator if len(cells) > 1 else "\t", cells
-    raise InputError(f"{path} has no header that names any of {', '.join(sorted(known_columns))}")
+        cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+        n_named = sum(_plain(cell) in known_columns for cell in cells)
+        if n_named > most_named:
+            most_named, header = n_named, (number, separator, cells)
+    if header is None:
+        raise InputError(f"{path} has no header that names any of {', '.join(known_columns)}")
+    return header
 
 
 def _plain(name: Any) -> str:

@@ -10,3 +10,4 @@ n_envs: 8
 n_steps: 1
 update_epochs: 10
 normalize_observations: true
+float64: true

@@ -9,3 +9,4 @@ total_steps: 50_000
 n_envs: 8
 train_freq: 1
 gradient_steps: 1
+float64: true

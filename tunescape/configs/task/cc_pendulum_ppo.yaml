@@ -9,3 +9,4 @@ total_steps: 100_000
 n_envs: 8
 n_steps: 512
 update_epochs: 10
+float64: true

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from gymnax.environments import spaces
 from jaxtyping import Array, Float
 
@@ -55,27 +56,39 @@ class Categorical:
 
 
 class Gaussian:
-    """A diagonal Gaussian. The environment gets the clipped action, the loss the unclipped one."""
+    """A diagonal Gaussian. The environment gets the clipped action, the loss the unclipped one.
 
-    def __init__(self, box: spaces.Box) -> None:
+    An entropy bonus can drive log std into the hundreds. ARLBench trains some tasks in float64,
+    which holds such actions, and those runs go on. To go on as well in float32, an action is kept
+    as [mantissa, exponent], for mantissa * e^exponent, and is lost only where ARLBench's would be.
+    """
+
+    def __init__(self, box: spaces.Box, float64: bool) -> None:
         self._box = box
+        self._largest_exponent = math.log(np.finfo(np.float64 if float64 else np.float32).max)
         self.n_outputs = math.prod(box.shape)
 
     def noise(self, key: Array, shape: tuple[int, ...]) -> Array:
         return jax.random.normal(key, shape)
 
-    def sample(self, output: PolicyOutput, noise: Array) -> Array:
-        return output.location + jnp.exp(output.log_std) * noise
+    def sample(self, output: PolicyOutput, noise: Array) -> Float[Array, "2 output batch"]:
+        exponent = jnp.maximum(output.log_std, 0)
+        mantissa = output.location * jnp.exp(-exponent) + noise * jnp.exp(output.log_std - exponent)
+        mantissa = jnp.where(exponent < self._largest_exponent, mantissa, jnp.nan)
+        return jnp.stack(jnp.broadcast_arrays(mantissa, exponent))
 
-    def mode(self, output: PolicyOutput) -> Array:
-        return output.location
+    def mode(self, output: PolicyOutput) -> Float[Array, "2 output batch"]:
+        return jnp.stack([output.location, jnp.zeros_like(output.location)])
 
     def log_prob(self, output: PolicyOutput, action: Array) -> Array:
-        deviation = (action - output.location) * jnp.exp(-output.log_std)
-        return -jnp.sum(0.5 * deviation**2 + output.log_std + 0.5 * math.log(math.tau), axis=0)
+        (mantissa, exponent), (mean, log_std) = action, output
+        deviation = mantissa * jnp.exp(exponent - log_std) - mean * jnp.exp(-log_std)
+        return -jnp.sum(0.5 * deviation**2 + log_std + 0.5 * math.log(math.tau), axis=0)
 
     def mean_entropy(self, output: PolicyOutput) -> Array:
         return jnp.sum(output.log_std + 0.5 * math.log(math.tau * math.e))
 
-    def for_environment(self, action: Array) -> Array:
-        return jnp.clip(action.reshape(self._box.shape), self._box.low, self._box.high)
+    def for_environment(self, action: Float[Array, "2 output"]) -> Array:
+        mantissa, exponent = action
+        point = mantissa * jnp.exp(jnp.minimum(exponent, 80))  # far outside any box, yet finite
+        return jnp.clip(point.reshape(self._box.shape), self._box.low, self._box.high)

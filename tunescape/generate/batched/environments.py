@@ -42,12 +42,12 @@ class Environment:
     gymnax's own `step` draws a reset on every call. Callers draw theirs in bulk, or need none.
     """
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, float64: bool = False) -> None:
         if name not in gymnax.registered_envs:
             raise unknown("gymnax environment", name, gymnax.registered_envs)
         self._env, self._params = gymnax.make(name)
         self._shortest_episode = SHORTEST_EPISODE.get(name, 1)
-        self.actions = _distribution(name, self._env.action_space(self._params))
+        self.actions = _distribution(name, self._env.action_space(self._params), float64)
 
     def reset(self, keys: Key[Array, " episode"]) -> Episodes:
         def reset_one(key: Array) -> Episodes:
@@ -56,7 +56,7 @@ class Environment:
         return jax.vmap(reset_one, out_axes=-1)(keys)
 
     def restarter(self, key: Array, n_steps: int, n_envs: int) -> Callable[[Step, Any], Episodes]:
-        """Draw the resets that `n_steps` can need. The result restarts what ended on step 1 to n."""
+        """Draw the resets that `n_steps` can need. The result restarts what step 1 to n ended."""
         n_stretches = math.ceil(n_steps / self._shortest_episode)
         resets = jax.vmap(self.reset)(jax.random.split(key, (n_stretches, n_envs)))
 
@@ -85,9 +85,9 @@ def _episode(observation: Any, state: Any) -> Episodes:
     return Episodes(jnp.concatenate(features, dtype=jnp.float32), state)
 
 
-def _distribution(name: str, space: spaces.Space) -> Distribution:
+def _distribution(name: str, space: spaces.Space, float64: bool) -> Distribution:
     if isinstance(space, spaces.Discrete):
         return Categorical(int(space.n))
     if isinstance(space, spaces.Box):
-        return Gaussian(space)
+        return Gaussian(space, float64)
     raise InputError(f"{name} has {type(space).__name__} actions; only Discrete and Box can train")

@@ -22,7 +22,7 @@ _environment = functools.cache(Environment)
 
 
 def algorithm_for(shape: Mapping[str, Any]) -> ppo.PPO:
-    environment = _environment(shape["environment"])
+    environment = _environment(shape["environment"], shape["float64"])
     agent = ppo.Agent(environment, shape["n_envs"], shape["hidden_size"], shape["activation"])
     return ppo.PPO(
         agent,
@@ -46,7 +46,7 @@ def train(
     rollout = shape["n_envs"] * shape["n_steps"]
     n_iterations = math.ceil(shape["total_steps"] / (shape["n_checkpoints"] * rollout))
 
-    start, evaluate = _agent_programs(algorithm.agent, shape["n_eval_episodes"])
+    start, evaluate = agent_programs(algorithm.agent, shape["n_eval_episodes"])
     state = start(lane_seeds)
     for checkpoint in range(shape["n_checkpoints"]):
         first = checkpoint * n_iterations
@@ -83,7 +83,7 @@ def training_program(algorithm: ppo.PPO) -> Any:
 
 
 @functools.lru_cache(_GROUPS_KEPT)
-def _agent_programs(agent: ppo.Agent, n_episodes: int) -> tuple[Any, Any]:
+def agent_programs(agent: ppo.Agent, n_episodes: int) -> tuple[Any, Any]:
     def start(seed: Array) -> ppo.State:
         return agent.start(_key(seed, _START))
 

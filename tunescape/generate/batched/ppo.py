@@ -125,7 +125,7 @@ class PPO:
         return State(self.learn(state.learner, rollout, hyperparameters, learn_key), episodes)
 
     def collect(self, state: State, key: Array) -> tuple[Episodes, Rollout]:
-        """Play `n_steps`. Whatever does not depend on the previous step is done outside the loop."""
+        """Play `n_steps`. What does not depend on the previous step is done outside the loop."""
         agent, environment = self.agent, self.agent.environment
         actions = environment.actions
         weights, _, normalizer = state.learner

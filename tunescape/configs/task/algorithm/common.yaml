@@ -4,3 +4,4 @@ gamma: 0.99
 hidden_size: 64
 activation: tanh
 normalize_observations: false
+float64: false

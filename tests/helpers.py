@@ -1,0 +1,47 @@
+"""A landscape whose runs are real but take milliseconds, and ways to look into its folder."""
+
+import sys
+
+import pandas as pd
+
+import tunescape
+from tunescape.generate import generate
+
+# Pendulum's returns are real numbers, so two runs agree only if they are the same run.
+PROTOCOL = {
+    "total_steps": 2048,
+    "n_checkpoints": 2,
+    "n_steps": 16,
+    "update_epochs": 2,
+    "hidden_size": 8,
+    "n_eval_episodes": 8,
+}
+TINY = tunescape.load_task("cc_pendulum_ppo", **PROTOCOL)
+N_CONFIGS, N_SEEDS = 10, 3
+
+
+def generate_tiny(out, **options):
+    return generate(TINY, out, **{"n_configs": N_CONFIGS, "n_seeds": N_SEEDS} | options)
+
+
+def tiny_arguments(out, **changes):
+    keys = {"task": TINY.name, "n_configs": N_CONFIGS, "n_seeds": N_SEEDS, "out": out}
+    keys |= {f"task.{field}": value for field, value in PROTOCOL.items()} | changes
+    return ["generate", *(f"{key}={value}" for key, value in keys.items())]
+
+
+def tiny_command(out, **changes):
+    return [sys.executable, "-m", "tunescape", *tiny_arguments(out, **changes)]
+
+
+def parts(folder):
+    return sorted(folder.glob("pool/part-*.parquet"))
+
+
+def stored_rows(folder):
+    """Every row of every part, read with nothing of tunescape's."""
+    return pd.concat(map(pd.read_parquet, parts(folder)), ignore_index=True)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}

@@ -1,0 +1,169 @@
+"""Kills, full disks, races, damage and failing workers."""
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+
+import tunescape
+from tests.helpers import N_CONFIGS, N_SEEDS, generate_tiny, parts, stored_rows, tiny_command
+from tunescape.generate.batched import processes
+
+SLOW = {"task.total_steps": 200_000}  # long enough to be caught between two batches
+
+
+def assert_same_landscape(folder, expected):
+    np.testing.assert_array_equal(tunescape.load(folder).returns, tunescape.load(expected).returns)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+@pytest.fixture(scope="module")
+def unbroken_slow(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("slow")
+    subprocess.run(tiny_command(folder, **SLOW), check=True)
+    return folder
+
+
+def test_the_same_command_finishes_after_kills(unbroken_slow, tmp_path):
+    command = tiny_command(tmp_path, **SLOW)
+    for moment, how in [
+        (lambda: any(tmp_path.iterdir()), signal.SIGKILL),
+        (lambda: len(parts(tmp_path)) >= 1, signal.SIGKILL),
+        (lambda: len(parts(tmp_path)) >= 3, signal.SIGINT),
+    ]:
+        process = psutil.Popen(command)
+        wait_for(moment)
+        workers = process.children()
+        process.send_signal(how)
+        assert process.wait() in (-signal.SIGKILL, 130)
+        wait_for(lambda workers=workers: not any(map(is_alive, workers)))
+    assert tunescape.load(tmp_path).counts()["missing"] > 0
+    subprocess.run(command, check=True)
+    assert len(stored_rows(tmp_path)) == N_CONFIGS * N_SEEDS
+    assert_same_landscape(tmp_path, unbroken_slow)
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_a_killed_worker_is_replaced(unbroken_slow, tmp_path):
+    process = psutil.Popen(tiny_command(tmp_path, **SLOW))
+    wait_for(lambda: parts(tmp_path))
+    process.children()[0].kill()
+    assert process.wait() == 0
+    assert_same_landscape(tmp_path, unbroken_slow)
+
+
+def test_the_same_command_finishes_after_a_full_disk(unbroken, tmp_path):
+    disk, mount = tmp_path / "disk", ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
+    disk.mkdir()
+    small_disk = f"mount -t tmpfs -o size=32k tmpfs {disk}"
+    if subprocess.run(shlex.join([*mount, small_disk]), shell=True).returncode:
+        pytest.skip("cannot mount a small file system")
+    command = shlex.join(tiny_command(disk / "out"))
+    script = f"{small_disk}; {command} || echo exit $?; cp -r {disk}/out {tmp_path}/out"
+    full = subprocess.run([*mount, script], capture_output=True, text=True, check=True)
+    assert full.stdout == "exit 1\n"
+    assert re.fullmatch(
+        "tunescape: cannot write .*: No space left on device", full.stderr.splitlines()[-1]
+    )
+    assert 0 < tunescape.load(tmp_path / "out").counts()["done"] < N_CONFIGS * N_SEEDS
+    generate_tiny(tmp_path / "out")
+    assert_same_landscape(tmp_path / "out", unbroken)
+
+
+def test_two_processes_double_nothing_and_lose_nothing(unbroken, tmp_path):
+    commands = [tiny_command(tmp_path), tiny_command(tmp_path, n_configs=6, n_seeds=2)]
+    assert [process.wait() for process in list(map(subprocess.Popen, commands))] == [0, 0]
+    assert_same_landscape(tmp_path, unbroken)
+
+
+def test_a_damaged_part_is_named_set_aside_and_alone_redone(copy, unbroken, caplog):
+    damaged, *healthy = parts(copy)
+    n_lost = len(pd.read_parquet(damaged))
+    damaged.write_bytes(damaged.read_bytes()[:-100])
+    assert tunescape.load(copy).counts()["missing"] == n_lost
+    assert damaged.name in caplog.text
+
+    generate_tiny(copy)
+    assert "set aside" in caplog.text
+    assert (copy / "damaged" / damaged.name).exists()
+    assert set(healthy) < set(parts(copy))
+    assert len(stored_rows(copy)) == N_CONFIGS * N_SEEDS
+    assert_same_landscape(copy, unbroken)
+
+
+def test_compiled_programs_are_kept_and_cut_ones_are_mended(unbroken, compilation_cache, tmp_path):
+    def entries():
+        return {path: path.stat().st_size for path in compilation_cache.rglob("jit_advance-*")}
+
+    whole = entries()
+    assert whole
+    for path in whole:
+        os.truncate(path, 10)
+    generate_tiny(tmp_path, workers=1)
+    assert_same_landscape(tmp_path, unbroken)
+    assert 10 not in entries().values()
+
+
+def use_faulty_workers(monkeypatch, condition, fault):
+    """Real workers, in which `fault` runs before each batch that meets `condition`."""
+    program = f"""
+import os
+from tunescape.generate.batched import worker
+replies = worker._replies
+def faulty_replies(request):
+    import jax.numpy as jnp
+    from tunescape.generate.batched import lanes
+    train = lanes.train
+    def faulty_train(shape, traced, seeds):
+        if {condition}:
+            {fault}
+        return train(shape, traced, seeds)
+    lanes.train = faulty_train
+    yield from replies(request)
+    lanes.train = train
+worker._replies = faulty_replies
+worker.serve()
+"""
+    monkeypatch.setattr(processes, "COMMAND", [sys.executable, "-c", program])
+
+
+@pytest.mark.parametrize(
+    "fault", ["jnp.ones((2**30, 2**20)).block_until_ready()", "os.kill(os.getpid(), 9)"]
+)
+def test_lanes_shrink_when_memory_runs_out(fault, unbroken, tmp_path, monkeypatch):
+    use_faulty_workers(monkeypatch, "len(seeds) > 4", fault)
+    landscape = generate_tiny(tmp_path, n_configs=2, lanes=8)
+    assert set(stored_rows(tmp_path)["lanes"]) == {4}
+    np.testing.assert_array_equal(landscape.returns, tunescape.load(unbroken).returns[:2])
+
+
+def test_failed_runs_keep_their_error_and_are_tried_again(unbroken, tmp_path, monkeypatch):
+    with monkeypatch.context() as patches:
+        use_faulty_workers(patches, "seeds[0] == 2", "raise RuntimeError('cosmic ray')")
+        with pytest.raises(tunescape.TunescapeError, match=r"10 runs failed.*cosmic ray"):
+            generate_tiny(tmp_path)
+    landscape = tunescape.load(tmp_path)
+    assert (landscape.status == ["done", "done", "failed"]).all()
+    assert set(landscape.errors[:, 2]) == {"RuntimeError: cosmic ray"}
+    assert (generate_tiny(tmp_path).status == "done").all()
+    assert_same_landscape(tmp_path, unbroken)
