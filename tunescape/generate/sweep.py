@@ -70,12 +70,14 @@ def generate(
     before = store.landscape(task, wanted)
     groups = shape_groups(wanted, before)
     n_pending = sum(len(group.pending) for group in groups)
-    log.info("%s; %d runs to train, in %d shape groups", before, n_pending, len(groups))
+    plan = f"{before}; {n_pending} runs to train, in {len(groups)} shape groups"
     if FLAG.legal(dry_run, "dry_run"):
+        log.info(plan)
         return before
 
     with Scheduler(groups, lanes, workers) as scheduler:  # which may still refuse the task
         store.register(task, design, wanted)
+        log.info(plan)
         for runs in scheduler.train(progress):
             store.pool.add(runs)
     store.pool.compact()

@@ -64,7 +64,7 @@ def read_landscape(path: Path, task: str | Task | None = None) -> Landscape:
         returns=returns,
         status=np.where(cut_short, Status.FAILED, status),
         errors=np.where(cut_short, np.array("the imported file lacks some budgets", object), None),  # type: ignore[call-overload]
-        scale=Scale.fit(returns, protocol["environment"]),
+        scale=Scale.fit(returns, task.protocol["environment"]),
     )
 
 

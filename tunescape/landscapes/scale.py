@@ -52,13 +52,13 @@ class Scale:
         """The environment's reference bounds widened to `returns`, whose worst is the fill."""
         lowest, low, high = _REFERENCES.get(environment, (None, math.inf, -math.inf))
         lowest = lowest if floor else None
-        seen = returns[np.isfinite(returns)].clip(min=lowest)
+        seen = np.clip(returns[np.isfinite(returns)], lowest, None)
         low, high = float(seen.min(initial=low)), float(seen.max(initial=high))
         if low > high:  # no reference and no returns
             low = high = 0.0
         return cls(low, high, fill=float(seen.min()) if seen.size else low, floor=lowest)
 
     def __call__(self, returns: NDArray[np.float64]) -> NDArray[np.float64]:
-        returns = np.where(np.isfinite(returns), returns, self.fill).clip(min=self.floor)
+        returns = np.clip(np.where(np.isfinite(returns), returns, self.fill), self.floor, None)
         gain = returns - self.low if self.higher_is_better else self.high - returns
         return gain / (self.high - self.low or 1.0)

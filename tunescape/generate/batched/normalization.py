@@ -9,7 +9,7 @@ from jaxtyping import Array, Float
 class Normalizer(NamedTuple):
     """Leaves observations as they are until its first update."""
 
-    count: Float[Array, ""]
+    n_seen: Float[Array, ""]
     mean: Float[Array, "feature 1"]
     variance: Float[Array, "feature 1"]
 
@@ -19,11 +19,13 @@ class Normalizer(NamedTuple):
 
     def updated(self, observations: Float[Array, "feature batch"]) -> "Normalizer":
         """The statistics of everything seen so far, pooled with this batch's."""
-        count = self.count + observations.shape[1]
-        share = observations.shape[1] / count
+        n_seen = self.n_seen + observations.shape[1]
+        share = observations.shape[1] / n_seen
         shift = observations.mean(axis=1, keepdims=True) - self.mean
         within = (1 - share) * self.variance + share * observations.var(axis=1, keepdims=True)
-        return Normalizer(count, self.mean + share * shift, within + share * (1 - share) * shift**2)
+        return Normalizer(
+            n_seen, self.mean + share * shift, within + share * (1 - share) * shift**2
+        )
 
     def __call__(self, observations: Float[Array, "feature batch"]) -> Array:
         return (observations - self.mean) / jnp.clip(jnp.sqrt(self.variance), 1e-6, 1e6)

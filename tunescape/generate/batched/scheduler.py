@@ -69,7 +69,11 @@ class Scheduler:
     def train(self, show_progress: bool) -> Iterator[Runs]:
         """Yields each batch as it finishes or finally fails."""
         n_runs = sum(len(group.pending) for group in self._groups)
-        with closing(Progress(n_runs, show_progress and n_runs > 0)) as progress:
+        if not n_runs:
+            return
+        kind, widest = self._workers[0].device.kind, max(group.lanes for group in self._groups)
+        log.info("training on %d x %s, %d lanes each", len(self._workers), kind, widest)
+        with closing(Progress(n_runs, show_progress)) as progress:
             self._assign_idle_workers()
             while self._batches:
                 worker, reply = self._inbox.get()
@@ -91,8 +95,6 @@ class Scheduler:
                 raise (TunescapeError if "exit_code" in reply else InputError)(reply["error"])
             group.lanes = self._lanes or choose_lanes(devices, reply["bytes_per_run"], group.n_runs)
             self._versions = reply["versions"]
-        widest = max(group.lanes for group in self._groups)
-        log.info("training on %d x %s, %d lanes each", len(self._workers), devices[0].kind, widest)
 
     def _assign_idle_workers(self) -> None:
         for worker in self._workers:
