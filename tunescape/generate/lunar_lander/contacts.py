@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Int
+from jaxtyping import Array, ArrayLike, Bool, Int
 
 from tunescape.generate.lunar_lander.collision import NO_FEATURE, SKIN, Manifold
 from tunescape.generate.lunar_lander.geometry import Inertia, Motion, Vec, take, where
@@ -58,7 +58,7 @@ class Support(NamedTuple):
     """One edge's hold on one body, frozen for the velocity sweeps of one step."""
 
     inertia: Inertia
-    friction: Array | float
+    friction: ArrayLike
     normal: Vec
     points: tuple[_Point, _Point]
     coupling: Array  # how much a normal impulse at one point lifts the other
@@ -66,7 +66,7 @@ class Support(NamedTuple):
 
     @classmethod
     def at(
-        cls, manifold: Manifold, pose: Motion, inertia: Inertia, friction: Array | float
+        cls, manifold: Manifold, pose: Motion, inertia: Inertia, friction: ArrayLike
     ) -> "Support":
         """`manifold` is that of one edge, and of the bodies that `pose` covers."""
         normal, arm, distance = manifold.locate(pose)

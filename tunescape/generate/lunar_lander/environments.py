@@ -14,7 +14,7 @@ from tunescape.generate.lunar_lander.rules import LanderState, Throttle
 
 
 class LunarLander(Environment[LanderState, EnvParams]):
-    """Actions: 0 does nothing, 1 turns anticlockwise, 2 fires the main engine, 3 turns clockwise."""
+    """Actions: 0 does nothing, 1 leans left, 2 fires the main engine, 3 leans right."""
 
     @property
     def name(self) -> str:

@@ -1,0 +1,106 @@
+"""envpool's Lunar Lander and this project's behind one interface, and playing episodes in either."""
+
+import functools
+import pickle
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import jax
+import numpy as np
+
+from benchmarks.lunar_lander.policies import Policy
+from benchmarks.peers import interpreter
+from tunescape.generate.batched.environments import Environment
+from tunescape.generate.lunar_lander import register
+
+_SERVER = Path(__file__).parents[1] / "peers" / "envpool_server.py"
+
+# As the engine compiles and draws.
+jit = functools.partial(jax.jit, compiler_options={"xla_cpu_prefer_vector_width": 512})
+new_key = functools.partial(jax.random.key, impl="philox4x32")
+
+
+class Simulator(Protocol):
+    observation: np.ndarray  # [feature, env]
+
+    def step(self, actions: np.ndarray, running: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Rewards and dones, which mean nothing for environments that are not `running`."""
+        ...
+
+
+class Envpool:
+    def __init__(self, server: subprocess.Popen) -> None:
+        self._server: Any = server
+        self.observation = np.array(pickle.load(self._server.stdout), np.float32).T
+        self.seconds = 0.0  # spent inside envpool's `step`
+
+    def step(self, actions: np.ndarray, running: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        ids = np.flatnonzero(running)
+        pickle.dump((ids.tolist(), actions.T[ids].tolist()), self._server.stdin)
+        self._server.stdin.flush()
+        reward, done = np.zeros(len(running), np.float32), np.zeros_like(running)
+        self.observation = self.observation.copy()
+        self.observation.T[ids], reward[ids], done[ids], seconds = pickle.load(self._server.stdout)
+        self.seconds += seconds
+        return reward, done
+
+
+@contextmanager
+def envpool(task: str, n_envs: int, seed: int) -> Iterator[Envpool]:
+    command = [str(part) for part in (interpreter("arlbench"), _SERVER, task, n_envs, seed)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        yield Envpool(server)
+
+
+class Ours:
+    def __init__(self, task: str, n_envs: int, seed: int) -> None:
+        reset, self._step = _compiled(task, n_envs)
+        self._key, reset_key = jax.random.split(new_key(seed))
+        self.episodes = reset(reset_key)
+        self.observation = np.asarray(self.episodes.observation)
+
+    def step(self, actions: np.ndarray, running: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        self._key, key = jax.random.split(self._key)
+        self.episodes, reward, done = self._step(key, self.episodes, actions)
+        self.observation = np.asarray(self.episodes.observation)
+        return np.asarray(reward), np.asarray(done)
+
+
+def environment(task: str) -> Environment:
+    register()
+    return Environment(task)
+
+
+@functools.cache
+def _compiled(task: str, n_envs: int) -> tuple[Callable, Callable]:
+    batch = environment(task)
+    return (
+        jit(lambda key: batch.reset(jax.random.split(key, n_envs))),
+        jit(lambda key, *args: batch.step(jax.random.split(key, n_envs), *args)),
+    )
+
+
+class Recording(NamedTuple):
+    """One episode of each environment. Past its length, rewards are zero and the rest is junk."""
+
+    observations: np.ndarray  # [step + 1, feature, episode]
+    actions: np.ndarray  # [step, (component,) episode]
+    rewards: np.ndarray  # [step, episode]
+    lengths: np.ndarray  # [episode]
+
+
+def play(simulator: Simulator, policy: Policy) -> Recording:
+    observations, actions, rewards = [simulator.observation], [], []
+    running = np.ones(simulator.observation.shape[1], bool)
+    lengths = np.zeros(len(running), int)
+    while running.any():
+        actions.append(np.asarray(policy.act(simulator.observation)))
+        reward, done = simulator.step(actions[-1], running)
+        observations.append(simulator.observation)
+        rewards.append(np.where(running, reward, 0))
+        lengths += running
+        running &= ~done
+    return Recording(np.stack(observations), np.stack(actions), np.stack(rewards), lengths)
