@@ -42,7 +42,9 @@ def load_network(path: Path) -> Policy:
     With four outputs it takes the largest as a discrete action; with two it clips them.
     """
     with np.load(path) as arrays:
-        *hidden, last = [(arrays[f"{n}_weights"], arrays[f"{n}_bias"].reshape(-1, 1)) for n in LAYERS]
+        *hidden, last = [
+            (arrays[f"{n}_weights"], arrays[f"{n}_bias"].reshape(-1, 1)) for n in LAYERS
+        ]
 
     def outputs(inputs: np.ndarray) -> np.ndarray:
         for weights, bias in hidden:

@@ -1,4 +1,4 @@
-"""envpool's Lunar Lander and this project's behind one interface, and playing episodes in either."""
+"""envpool's Lunar Lander and ours behind one interface, and playing episodes in either."""
 
 import functools
 import pickle

@@ -23,8 +23,9 @@ from tunescape.generate.lunar_lander import continuous_heuristic, discrete_heuri
 REQUIRED_SPEEDUP = 10
 HEURISTICS = {DISCRETE: discrete_heuristic, CONTINUOUS: continuous_heuristic}
 
-ENVPOOL_BATCHES = (1, 8, 32)
-ENVPOOL_STEPS = 48_000  # in all: several episodes for each environment
+ENVPOOL_BATCHES = (1, 8, 32, 128)
+MIN_ENVPOOL_STEPS = 48_000
+MIN_ENVPOOL_STEPS_PER_ENV = 1500  # several episodes, since a step's cost grows during one
 
 ENVS_PER_RUN = 16
 RUNS = (4, 8, 64)
@@ -34,12 +35,13 @@ STEPS_PER_RESET = 32  # no episode is shorter
 
 def envpool_rate(task: str, n_envs: int, seed: int, wait_for_others: Callable) -> float:
     act, everyone = jax.jit(HEURISTICS[task]), np.ones(n_envs, bool)
+    n_steps = max(MIN_ENVPOOL_STEPS // n_envs, MIN_ENVPOOL_STEPS_PER_ENV)
     with envpool(task, n_envs, seed * n_envs) as simulator:
         act(simulator.observation)
         wait_for_others()
-        for _ in range(ENVPOOL_STEPS // n_envs):
+        for _ in range(n_steps):
             simulator.step(np.asarray(act(simulator.observation)), everyone)
-    return ENVPOOL_STEPS / simulator.seconds
+    return n_steps * n_envs / simulator.seconds
 
 
 def our_rate(task: str, n_envs: int, seed: int, wait_for_others: Callable) -> float:
@@ -77,7 +79,9 @@ def on_every_core(rate: Callable[..., float], task: str, n_envs: int) -> float:
     barrier, rates = context.Barrier(len(cores)), context.SimpleQueue()
     workers = []
     for seed, core in enumerate(cores):
-        workers.append(context.Process(target=_work, args=(rate, task, n_envs, seed, barrier, rates)))
+        workers.append(
+            context.Process(target=_work, args=(rate, task, n_envs, seed, barrier, rates))
+        )
         os.sched_setaffinity(0, {core})  # inherited, so that it binds every thread of the worker
         workers[-1].start()
     os.sched_setaffinity(0, cores)

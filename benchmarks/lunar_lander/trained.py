@@ -16,17 +16,17 @@ from tunescape.generate.batched.ppo import PPO, Agent, Hyperparameters, State
 FOLDER = Path("runs/lunar_lander")
 N_ITERATIONS = 70
 
-_GOOD = dict(
-    learning_rate=1e-3,
-    gamma=0.999,
-    gae_lambda=0.98,
-    clip_eps=0.2,
-    vf_clip_eps=100.0,
-    ent_coef=0.01,
-    vf_coef=0.5,
-    max_grad_norm=0.5,
-    normalize_advantage=True,
-)
+_GOOD = {
+    "learning_rate": 1e-3,
+    "gamma": 0.999,
+    "gae_lambda": 0.98,
+    "clip_eps": 0.2,
+    "vf_clip_eps": 100.0,
+    "ent_coef": 0.01,
+    "vf_coef": 0.5,
+    "max_grad_norm": 0.5,
+    "normalize_advantage": True,
+}
 CONFIGURATIONS = {
     "good": _GOOD,
     "slow": _GOOD | {"learning_rate": 1e-5},

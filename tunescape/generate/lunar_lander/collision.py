@@ -23,7 +23,7 @@ from tunescape.generate.lunar_lander.scene import FACES, N_CORNERS
 
 SKIN = 0.02  # shapes this close are touching
 NO_FEATURE = -1
-_POINT = np.arange(2, dtype=np.int32).reshape(2, 1, 1, 1)
+_POINT = np.arange(2, dtype=np.int32).reshape(2, 1, 1, 1)  # an index along the point axis
 
 _IMPACT_DISTANCE = 0.005
 _IMPACT_TOLERANCE = 0.00125

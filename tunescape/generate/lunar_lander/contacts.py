@@ -62,7 +62,7 @@ class Support(NamedTuple):
     normal: Vec
     points: tuple[_Point, _Point]
     coupling: Array  # how much a normal impulse at one point lifts the other
-    joint_masses: tuple[Array, Array]  # the first row of the two points' mass matrix
+    pair_masses: tuple[Array, Array]  # the first row of the two points' mass matrix
 
     @classmethod
     def at(
@@ -89,11 +89,11 @@ class Support(NamedTuple):
             friction_lever,
             used / response(friction_lever, friction_lever),
         )
-        joint_masses = where(
+        pair_masses = where(
             both, (own[1] / determinant, -coupling / determinant), (jnp.zeros(()), jnp.zeros(()))
         )
         return cls(
-            inertia, friction, normal, (take(points, 0), take(points, 1)), coupling, joint_masses
+            inertia, friction, normal, (take(points, 0), take(points, 1)), coupling, pair_masses
         )
 
     def warm_start(
@@ -139,7 +139,7 @@ class Support(NamedTuple):
             lift = -self.points[index].normal_mass * (rise[index] + self.coupling * other_lift)
             return once(jnp.maximum(lift, -impulses[index].normal))
 
-        unconstrained = -(self.joint_masses[0] * rise[0] + self.joint_masses[1] * rise[1])
+        unconstrained = -(self.pair_masses[0] * rise[0] + self.pair_masses[1] * rise[1])
         second = settle(1, jnp.maximum(unconstrained, -impulses[0].normal))
         return settle(0, second), second
 

@@ -134,6 +134,10 @@ def take(tree: Tree, index: Any) -> Tree:
     return jax.tree.map(lambda leaf: leaf[index], tree)
 
 
+def put(tree: Tree, index: Any, parts: Tree) -> Tree:
+    return jax.tree.map(lambda leaf, part: leaf.at[index].set(part), tree, parts)
+
+
 def stack(trees: Sequence[Tree]) -> Tree:
     return jax.tree.map(lambda *leaves: jnp.stack(leaves), *trees)
 

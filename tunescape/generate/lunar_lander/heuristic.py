@@ -1,4 +1,4 @@
-"""The classic hand-tuned controller. Observations may have a batch as their last axis."""
+"""The controller that comes with the original task. A batch may be the last axis."""
 
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int

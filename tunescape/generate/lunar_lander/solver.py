@@ -7,15 +7,15 @@ order are the original's.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Bool
 
 from tunescape.generate.lunar_lander.collision import Manifold
 from tunescape.generate.lunar_lander.contacts import PointImpulses, Support, push_out
-from tunescape.generate.lunar_lander.geometry import Motion, stack, take, where
+from tunescape.generate.lunar_lander.geometry import Motion, put, stack, take, where
 from tunescape.generate.lunar_lander.joints import Joint, JointImpulses, realign
 from tunescape.generate.lunar_lander.scene import (
     HULL,
@@ -33,12 +33,6 @@ _MAX_TRAVEL = 2.0
 _MAX_TURN = math.pi / 2
 
 _LAST_LEG_FIRST = tuple(reversed(LEGS))
-
-
-class _Velocities(NamedTuple):
-    bodies: list[Motion]
-    joints: dict[int, JointImpulses]  # by leg
-    supports: dict[tuple[int, int], list[PointImpulses]]  # by edge and leg
 
 
 def solve_velocities(
@@ -61,33 +55,30 @@ def solve_velocities(
         for edge in edges
     }
 
-    start = _Velocities(bodies, {leg: take(joint_impulses, LEGS.index(leg)) for leg in LEGS}, {})
+    by_joint = {leg: take(joint_impulses, index) for index, leg in enumerate(LEGS)}
+    by_support = {}
     for (edge, leg), support in supports.items():
-        remembered = take(point_impulses, (slice(None), edge, leg))
-        start.supports[edge, leg], bodies[leg] = support.warm_start(remembered, bodies[leg])
+        remembered = take(point_impulses, np.s_[:, edge, leg])
+        by_support[edge, leg], bodies[leg] = support.warm_start(remembered, bodies[leg])
     for leg, joint in joints.items():
-        bodies[HULL], bodies[leg] = joint.warm_start(start.joints[leg], bodies[HULL], bodies[leg])
+        bodies[HULL], bodies[leg] = joint.warm_start(by_joint[leg], bodies[HULL], bodies[leg])
 
-    def sweep(_: int, now: _Velocities) -> _Velocities:
-        bodies = now.bodies
+    def sweep(_: int, carry: tuple[list, dict, dict]) -> tuple[list, dict, dict]:
+        bodies, by_joint, by_support = carry
         for leg, joint in joints.items():
-            now.joints[leg], bodies[HULL], bodies[leg] = joint.sweep(
-                now.joints[leg], bodies[HULL], bodies[leg]
+            by_joint[leg], bodies[HULL], bodies[leg] = joint.sweep(
+                by_joint[leg], bodies[HULL], bodies[leg]
             )
         for (edge, leg), support in supports.items():
-            now.supports[edge, leg], bodies[leg] = support.sweep(
-                now.supports[edge, leg], bodies[leg]
-            )
-        return now
+            by_support[edge, leg], bodies[leg] = support.sweep(by_support[edge, leg], bodies[leg])
+        return bodies, by_joint, by_support
 
-    end = jax.lax.fori_loop(0, _VELOCITY_SWEEPS, sweep, start)
-    for (edge, leg), impulses in end.supports.items():
-        point_impulses = jax.tree.map(
-            lambda whole, part, at=(slice(None), edge, leg): whole.at[at].set(part),
-            point_impulses,
-            stack(impulses),
-        )
-    return stack(end.bodies), stack([end.joints[leg] for leg in LEGS]), point_impulses
+    bodies, by_joint, by_support = jax.lax.fori_loop(
+        0, _VELOCITY_SWEEPS, sweep, (bodies, by_joint, by_support)
+    )
+    for (edge, leg), impulses in by_support.items():
+        point_impulses = put(point_impulses, np.s_[:, edge, leg], stack(impulses))
+    return stack(bodies), stack([by_joint[leg] for leg in LEGS]), point_impulses
 
 
 def solve_positions(
