@@ -77,7 +77,7 @@ def test_replay_ends_as_in_envpool_and_then_stands_still(actions: str, policy: s
 @pytest.mark.parametrize("actions", LANDERS)
 def test_heuristic_repeats_its_recorded_actions(actions: str) -> None:
     theirs = recording(actions, "heuristic")
-    chosen = jax.vmap(HEURISTICS[actions])(theirs["observations"][:-1])
+    chosen = jax.vmap(HEURISTICS[actions])(jnp.asarray(theirs["observations"][:-1]))
     assert_allclose(chosen, theirs["actions"], atol=1e-5)
 
 
@@ -111,7 +111,7 @@ def fly() -> Callable:
     lander, params = gymnax.make("LunarLanderContinuous-v2")
 
     def episode(key: jax.Array, override: jax.Array, overridden: jax.Array, limit: int) -> tuple:
-        def step(carry: tuple[jax.Array, LanderState], key: jax.Array) -> tuple:
+        def step(carry: tuple[jax.Array, LanderState], key: jax.Array) -> tuple[tuple, tuple]:
             observation, state = carry
             action = jnp.where(overridden, override, continuous_heuristic(observation))
             observation, state, reward, terminated, truncated, _ = lander.step(
@@ -119,9 +119,9 @@ def fly() -> Callable:
             )
             return (observation, state), (reward, terminated, truncated)
 
-        _, (rewards, terminated, truncated) = jax.lax.scan(
+        rewards, terminated, truncated = jax.lax.scan(
             step, lander.reset(key, params), jax.random.split(key, 400)
-        )
+        )[1]
         last = jnp.argmax(terminated | truncated)
         return rewards.cumsum()[last], last + 1, rewards[last], truncated[last]
 
@@ -171,7 +171,7 @@ def test_nested_vmaps_reach_the_function_as_one_batch() -> None:
     def count_and_scale(vector: jax.Array, factor: jax.Array) -> tuple[jax.Array, jax.Array]:
         return jnp.full_like(factor, factor.sum()), vector * factor
 
-    vectors, factors = np.arange(12.0).reshape(3, 4), np.arange(1.0, 17.0)
+    vectors, factors = jnp.arange(12.0).reshape(3, 4), jnp.arange(1.0, 17.0)
     inner = jax.vmap(count_and_scale, in_axes=(1, None))
     sums, scaled = jax.vmap(inner, in_axes=(None, 0))(vectors, factors)
     assert_array_equal(sums, np.full((16, 4), 4 * factors.sum()))
@@ -181,7 +181,7 @@ def test_nested_vmaps_reach_the_function_as_one_batch() -> None:
 def test_a_batch_function_compiles_to_one_cpu_kernel() -> None:
     """The hint is experimental in JAX. Were it dropped, only the speed would show it."""
     compiled = jax.jit(across_lanes(direction)).lower(1.0).compile()
-    assert re.search(r" call\(.*xla_cpu_small_call", compiled.as_text())
+    assert re.search(r" call\(.*xla_cpu_small_call", str(compiled.as_text()))
 
 
 def test_direction_is_cosine_and_sine() -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import ks_2samp
+from scipy.stats import ks_2samp  # type: ignore[import-untyped, unused-ignore]
 
 from benchmarks.lunar_lander.policies import Policy, fixed_policies, load_network
 from benchmarks.lunar_lander.simulators import Ours, Recording, envpool, play

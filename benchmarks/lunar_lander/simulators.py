@@ -32,8 +32,8 @@ class Simulator(Protocol):
 
 
 class Envpool:
-    def __init__(self, server: subprocess.Popen) -> None:
-        self._server: Any = server
+    def __init__(self, server: Any) -> None:
+        self._server = server
         self.observation = np.array(pickle.load(self._server.stdout), np.float32).T
         self.seconds = 0.0  # spent inside envpool's `step`
 
