@@ -26,7 +26,20 @@ def published_subset(folder, task, n_configs):
 
 
 def print_table(rows):
-    header = list(rows[0])
-    for cells in [header, ["---"] * len(header), *(row.values() for row in rows)]:
-        print("|", " | ".join(map(str, cells)), "|", flush=True)
+    """Each row as soon as it is there, since some take minutes."""
+    for index, row in enumerate(rows):
+        for cells in ([] if index else [row, ["---"] * len(row)]) + [row.values()]:
+            print("|", " | ".join(map(str, cells)), "|", flush=True)
     print()
+
+
+def print_checks(checks):
+    """Print pairs of a row and whether it passed. Gives an exit status."""
+    verdicts = []
+
+    def judged(row, passed):
+        verdicts.append(passed)
+        return row | {"Result": "pass" if passed else "FAIL"}
+
+    print_table(judged(*check) for check in checks)
+    return int(not all(verdicts))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import parser, print_table, published_subset
+from benchmarks.common import parser, print_checks, published_subset
 from tunescape.generate import generate
 
 TASKS = ["cc_acrobot_ppo", "cc_cartpole_ppo", "cc_pendulum_ppo"]
@@ -35,7 +35,6 @@ class Fidelity:
             "Least allowed": f"{self.least_spearman:.3f}",
             "Pairs won": f"{self.share_won:.3f}",
             "Allowed": f"0.5 ± {self.share_margin:.3f}",
-            "Result": "pass" if self.passed else "FAIL",
         }
 
 
@@ -92,11 +91,9 @@ def main():
     arguments.add_argument("--seeds", type=int, default=3)
     arguments.add_argument("--out", help="keep the runs here, so that the check can resume")
     given = arguments.parse_args()
-    results = [
+    return print_checks(
         check(given.published, task, given.configs, given.seeds, given.out) for task in given.tasks
-    ]
-    print_table([row for row, _ in results])
-    return not all(passed for _, passed in results)
+    )
 
 
 if __name__ == "__main__":

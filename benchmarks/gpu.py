@@ -9,7 +9,7 @@ import time
 import numpy as np
 
 from benchmarks import fidelity
-from benchmarks.common import parser, print_table, published_subset
+from benchmarks.common import parser, print_checks, print_table, published_subset
 from tunescape.landscapes import configurations
 
 FULL_LANDSCAPE = 2048 * 30
@@ -38,8 +38,7 @@ def main():
     arguments.add_argument("--lanes", type=int, nargs="+", default=[512, 2048, 8192])
     given = arguments.parse_args()
     start = time.monotonic()
-    row, passed = fidelity.check(given.published, given.task, given.configs, n_seeds=3)
-    print_table([row])
+    failed = print_checks([fidelity.check(given.published, given.task, given.configs, n_seeds=3)])
 
     import jax  # only now, since it takes the memory that the workers needed
 
@@ -78,7 +77,7 @@ def main():
     minutes = sum(compiling + FULL_LANDSCAPE / 3 / rate for compiling, rate in groups) / 60
     device = jax.devices()[0].device_kind
     print(f"Projected for 2048 x 30 on {device} with {best} lanes: {minutes:.0f} minutes")
-    return not passed
+    return failed
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from benchmarks.lunar_lander.draws import replay
+from tunescape.generate.batched.environments import Environment, Step
 from tunescape.generate.lunar_lander import (
     LanderState,
     LunarLander,
@@ -156,14 +157,17 @@ def test_nan_actions_are_a_free_fall_that_leaves_neighbours_alone(fly: Callable)
     assert_array_equal(returns[:, ~broken], fly()[0][:, ~broken])
 
 
-def test_step_lowers_for_cuda_without_callbacks_or_cpu_hints() -> None:
-    lander = LunarLander()
-    keys = jax.random.split(jax.random.key(0), BATCH[1])
-    _, states = jax.eval_shape(jax.vmap(lander.reset), keys)
-    traced = jax.jit(jax.vmap(lander.step)).trace(keys, states, jnp.zeros(BATCH[1], int))
-    program = traced.lower(lowering_platforms=("cuda",)).as_text()
-    assert "callback" not in program
-    assert "xla_cpu" not in program
+@pytest.mark.parametrize(("suite", "keeps"), [("envpool", True), ("gymnax", False)])
+def test_arlbench_restarts_a_lander_but_keeps_its_last_observation(suite: str, keeps: bool) -> None:
+    landers = Environment("LunarLander-v2", suite)
+    key = jax.random.key(0)
+    shapes = jax.eval_shape(landers.reset, jax.random.split(key, 2))
+    ended = jax.tree.map(lambda leaf: jnp.full(leaf.shape, 7, leaf.dtype), shapes)
+    step = Step(ended, jnp.zeros(2), jnp.array([True, False]))
+    observation, state = landers.restarter(key, 32, 2)(step, 1)
+    assert state.time.tolist() == [0, 7]
+    assert_allclose(state.observation[1], [1.41, 7], atol=0.03)
+    assert_array_equal(observation, ended.observation if keeps else state.observation)
 
 
 def test_nested_vmaps_reach_the_function_as_one_batch() -> None:

@@ -15,10 +15,10 @@ from scipy import stats
 
 import tunescape
 from tests.helpers import TINY
-from tunescape.generate.batched import lanes, ppo, trigonometry
+from tunescape.generate.batched import evaluation, lanes, ppo, trigonometry
 from tunescape.generate.batched.distributions import Gaussian, PolicyOutput
 from tunescape.generate.batched.environments import SHORTEST_EPISODE, Environment
-from tunescape.generate.batched.evaluation import mean_return
+from tunescape.generate.batched.evaluation import mean_returns
 from tunescape.generate.batched.normalization import Normalizer
 from tunescape.generate.batched.shuffle import permutation
 
@@ -31,6 +31,12 @@ def curves(shape, seeds, **changes):
         name: np.resize((shape | changes)[name], len(seeds)) for name in ppo.Hyperparameters._fields
     }
     return np.array([returns for _, returns in lanes.train(shape, traced, seeds)]).T
+
+
+def mean_return(name, act, n_episodes):
+    return mean_returns(Environment(name), lambda _, seen: act(seen), None, KEY[None], n_episodes)[
+        0
+    ]
 
 
 def test_a_run_depends_on_neither_its_lane_nor_its_neighbours():
@@ -61,7 +67,9 @@ def test_other_traced_values_seeds_and_lengths_compile_nothing(caplog):
     assert compilations(TINY.baseline | {"minibatch_size": 48}, [0, 1, 2, 3]) == ["advance"]
 
 
-@pytest.mark.parametrize("task", ["cc_acrobot_ppo", "cc_continuous_mountain_car_ppo"])
+@pytest.mark.parametrize(
+    "task", ["cc_acrobot_ppo", "cc_continuous_mountain_car_ppo", "box2d_lunar_lander_ppo"]
+)
 def test_programs_lower_for_cuda_without_host_callbacks(task, monkeypatch):
     monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
     shape = tunescape.load_task(task).baseline | {"minibatch_size": 8}
@@ -78,7 +86,7 @@ def test_programs_lower_for_cuda_without_host_callbacks(task, monkeypatch):
     ]:
         text = traced.lower(lowering_platforms=("cuda",)).as_text()
         assert "stablehlo" in text
-        assert not re.search(r"callback|infeed|outfeed|stablehlo\.(send|recv)|lapack", text)
+        assert not re.search(r"callback|infeed|outfeed|stablehlo\.(send|recv)|lapack|xla_cpu", text)
 
 
 # MNISTBandit downloads its images.
@@ -134,25 +142,39 @@ def test_a_rollout_replays_in_gymnax_and_restarts_each_episode_afresh():
     ],
 )
 def test_hasty_policies_stay_well_above_the_shortest_episode(name, haste):
-    steps = abs(mean_return(Environment(name), haste, 64, KEY))
+    steps = abs(mean_return(name, haste, 64))
     assert 2 * SHORTEST_EPISODE[name] < steps < 150
 
 
 def test_evaluation_counts_each_episode_once_to_its_own_end():
-    """Poles pushed toward their lean fall after 25 to 70 steps, so some are stragglers."""
+    """Five policies, whose poles fall after 8 steps to never, share the room of four teams."""
     env, params = gymnax.make("CartPole-v1")
-    lengths = []
-    for key in jax.random.split(jax.random.split(KEY, 3)[0], 32):
-        (observation, state), done = env.reset(key, params), False
-        lengths.append(0)
-        while not done:
-            observation, state, _, done, _, _ = env.step(
-                key, state, int(observation[2] > 0), params
-            )
-            lengths[-1] += 1
-    assert len(set(lengths)) > 10
-    ours = mean_return(Environment("CartPole-v1"), lambda seen: 1 * (seen[2] > 0), 32, KEY)
-    assert ours == np.mean(lengths)
+    gains, n_episodes = jnp.array([-1, 0, 0.01, 0.02, 1]), 37
+    keys = jax.random.split(KEY, len(gains))
+
+    def act(gain, seen):
+        return 1 * (seen[2] + gain * seen[3] > 0)
+
+    def length(gain, key):
+        def step(carry, _):
+            observation, state, _, fell, late, _ = env.step(key, carry[1], act(gain, carry[0]))
+            return (observation, state), fell | late
+
+        return 1 + jax.lax.scan(step, env.reset(key, params), length=500)[1].argmax()
+
+    reset_keys = jax.vmap(lambda key: jax.random.split(key, (2, n_episodes))[0])(keys)
+    lengths = jax.vmap(jax.vmap(length, (None, 0)))(gains, reset_keys)
+    assert lengths.min() < 25 and lengths.max() == 500
+    ours = mean_returns(Environment("CartPole-v1"), act, gains, keys, n_episodes)
+    np.testing.assert_allclose(ours, lengths.mean(axis=1), rtol=1e-6)
+
+
+def test_a_lane_with_long_episodes_gets_the_room_of_those_that_have_finished():
+    running = np.zeros((4, 128), bool)
+    running[1, ::3] = running[3, 7] = True
+    lanes_seated, members = evaluation.teams(running)
+    assert lanes_seated.tolist() == [1, 3, 1, 1]
+    assert sorted(members[members < 128].tolist()) == sorted([*range(0, 128, 3), 7])
 
 
 def test_advantages_worked_by_hand():

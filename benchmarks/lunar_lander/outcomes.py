@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import ks_2samp  # type: ignore[import-untyped, unused-ignore]
+from scipy.stats import ks_2samp
 
+from benchmarks.common import print_checks
 from benchmarks.lunar_lander.policies import Policy, fixed_policies, load_network
 from benchmarks.lunar_lander.simulators import Ours, Recording, envpool, play
 
@@ -42,7 +43,7 @@ def standard_errors_apart(ours: np.ndarray, theirs: np.ndarray) -> float:
     return difference / error if difference else 0.0
 
 
-def compare(policy: Policy, n_episodes: int, seed: int) -> bool:
+def compare(policy: Policy, n_episodes: int, seed: int) -> tuple[dict[str, str], bool]:
     with envpool(policy.task, n_episodes, seed) as simulator:
         theirs = measures(play(simulator, policy))
     ours = measures(play(Ours(policy.task, n_episodes, seed), policy))
@@ -50,21 +51,15 @@ def compare(policy: Policy, n_episodes: int, seed: int) -> bool:
     pairs = list(zip(ours, theirs, strict=True))
     worst = max(standard_errors_apart(*pair) for pair in pairs)
     p_value = ks_2samp(ours[0], theirs[0]).pvalue
-    passed = bool(worst <= MAX_STANDARD_ERRORS and p_value >= MIN_P_VALUE)
     means = [f"{a.mean():.1f} / {b.mean():.1f}" for a, b in pairs]
-    cells = [policy.name, *means, f"{worst:.1f}", f"{p_value:.3f}", "pass" if passed else "FAIL"]
-    print("|", " | ".join(cells), "|", flush=True)
-    return passed
+    row = {"Policy": policy.name, **dict(zip(MEASURES, means, strict=True))}
+    row |= {"Largest gap, in standard errors": f"{worst:.1f}", "KS p": f"{p_value:.3f}"}
+    return row, worst <= MAX_STANDARD_ERRORS and p_value >= MIN_P_VALUE
 
 
 def check(policies: Iterable[Policy], n_episodes: int, seed: int) -> int:
-    """Print the comparison, and return an exit status."""
     print(f"Means over {n_episodes} episodes, here / in envpool:\n")
-    headings = ["Policy", *MEASURES, "Largest gap, in standard errors", "KS p", "Check"]
-    print("|", " | ".join(headings), "|")
-    print("|---" * len(headings) + "|")
-    results = [compare(policy, n_episodes, seed) for policy in policies]
-    return 0 if all(results) else 1
+    return print_checks(compare(policy, n_episodes, seed) for policy in policies)
 
 
 def main() -> int:

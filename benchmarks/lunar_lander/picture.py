@@ -8,9 +8,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 
-from benchmarks.lunar_lander.policies import DISCRETE, Policy, load_network
+from benchmarks.lunar_lander.policies import Policy, load_network
 from benchmarks.lunar_lander.simulators import Ours
-from benchmarks.lunar_lander.trained import network_path
+from benchmarks.lunar_lander.trained import FOLDER
 from tunescape.generate.lunar_lander import LanderState, scene
 from tunescape.generate.lunar_lander.geometry import direction, take
 
@@ -47,7 +47,7 @@ def draw_lander(axes: Axes, state: LanderState, opacity: float) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--network", type=Path, default=network_path(DISCRETE, "good"))
+    parser.add_argument("--network", type=Path, default=FOLDER / "discrete-good.npz")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--output", type=Path, default=Path("docs/images/lunar-lander.png"))
     options = parser.parse_args()

@@ -5,18 +5,16 @@ import pickle
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import jax
 import numpy as np
 
 from benchmarks.lunar_lander.policies import Policy
-from benchmarks.peers import interpreter
+from benchmarks.peers import FOLDER, interpreter
 from tunescape.generate.batched.environments import Environment
-from tunescape.generate.lunar_lander import register
 
-_SERVER = Path(__file__).parents[1] / "peers" / "envpool_server.py"
+_SERVER = FOLDER / "envpool_server.py"
 
 # As the engine compiles and draws.
 jit = functools.partial(jax.jit, compiler_options={"xla_cpu_prefer_vector_width": 512})
@@ -69,14 +67,9 @@ class Ours:
         return np.asarray(reward), np.asarray(done)
 
 
-def environment(task: str) -> Environment:
-    register()
-    return Environment(task)
-
-
 @functools.cache
 def _compiled(task: str, n_envs: int) -> tuple[Callable, Callable]:
-    batch = environment(task)
+    batch = Environment(task)
     return (
         jit(lambda key: batch.reset(jax.random.split(key, n_envs))),
         jit(lambda key, *args: batch.step(jax.random.split(key, n_envs), *args)),

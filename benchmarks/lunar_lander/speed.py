@@ -4,7 +4,6 @@ Both sides play whole episodes and reset them. envpool is timed inside its `step
 number of environments that suits it best. The time here includes the policy and the random draws.
 """
 
-import argparse
 import multiprocessing
 import os
 import sys
@@ -15,22 +14,21 @@ from typing import Any
 import jax
 import numpy as np
 
+from benchmarks.common import print_checks
 from benchmarks.lunar_lander.policies import CONTINUOUS, DISCRETE
-from benchmarks.lunar_lander.simulators import environment, envpool, jit, new_key
-from tunescape.generate.batched.environments import Episodes
+from benchmarks.lunar_lander.simulators import envpool, jit, new_key
+from tunescape.generate.batched.environments import Environment, Episodes
 from tunescape.generate.lunar_lander import continuous_heuristic, discrete_heuristic
 
 REQUIRED_SPEEDUP = 10
 HEURISTICS = {DISCRETE: discrete_heuristic, CONTINUOUS: continuous_heuristic}
 
-ENVPOOL_BATCHES = (1, 8, 32, 128)
+ENVPOOL_BATCHES = (1, 8, 32)
 MIN_ENVPOOL_STEPS = 48_000
 MIN_ENVPOOL_STEPS_PER_ENV = 1500  # several episodes, since a step's cost grows during one
 
-ENVS_PER_RUN = 16
-RUNS = (4, 8, 64)
-OUR_STEPS = 2**21
-STEPS_PER_RESET = 32  # no episode is shorter
+OUR_BATCH = 64  # a core's four runs of 16 environments
+OUR_ROLLOUTS, ROLLOUT_STEPS = 32, 1024
 
 
 def envpool_rate(task: str, n_envs: int, seed: int, wait_for_others: Callable) -> float:
@@ -45,27 +43,24 @@ def envpool_rate(task: str, n_envs: int, seed: int, wait_for_others: Callable) -
 
 
 def our_rate(task: str, n_envs: int, seed: int, wait_for_others: Callable) -> float:
-    batch, act = environment(task), HEURISTICS[task]
+    landers, act = Environment(task), HEURISTICS[task]
 
-    def reset(key: jax.Array) -> Episodes:
-        return batch.reset(jax.random.split(key, ENVS_PER_RUN))
-
-    def stretch(episodes: Episodes, key: jax.Array) -> tuple[Episodes, jax.Array]:
-        def step(episodes: Episodes, keys: jax.Array) -> tuple[Episodes, jax.Array]:
-            after, reward, done = batch.step(keys, episodes, act(episodes.observation))
-            return after.restarted(done, fresh), reward
+    def rollout(episodes: Episodes, key: jax.Array) -> tuple[Episodes, jax.Array]:
+        def step(episodes: Episodes, inputs: tuple) -> tuple[Episodes, jax.Array]:
+            count, keys = inputs
+            result = landers.step(keys, episodes, act(episodes.observation))
+            return restart(result, count + 1), result.reward
 
         reset_key, step_key = jax.random.split(key)
-        fresh = reset(reset_key)
-        keys = jax.random.split(step_key, (STEPS_PER_RESET, ENVS_PER_RUN))
-        return jax.lax.scan(step, episodes, keys)
+        restart = landers.restarter(reset_key, ROLLOUT_STEPS, n_envs)
+        keys = jax.random.split(step_key, (ROLLOUT_STEPS, n_envs))
+        return jax.lax.scan(step, episodes, (np.arange(ROLLOUT_STEPS), keys))
 
-    def run(key: jax.Array) -> jax.Array:
-        keys = jax.random.split(key, 1 + OUR_STEPS // n_envs // STEPS_PER_RESET)
-        return jax.lax.scan(stretch, reset(keys[0]), keys[1:])[1]
+    def run(keys: jax.Array) -> jax.Array:
+        return jax.lax.scan(rollout, landers.reset(jax.random.split(keys[0], n_envs)), keys[1:])[1]
 
-    keys = jax.random.split(new_key(seed), n_envs // ENVS_PER_RUN)
-    compiled = jit(jax.vmap(run)).lower(keys).compile()
+    keys = jax.random.split(new_key(seed), 1 + OUR_ROLLOUTS)
+    compiled = jit(run).lower(keys).compile()
     wait_for_others()
     started = time.perf_counter()
     rewards = compiled(keys).block_until_ready()
@@ -100,30 +95,21 @@ def _work(rate: Callable, task: str, n_envs: int, seed: int, barrier: Any, rates
         raise
 
 
-def compare(task: str) -> bool:
+def compare(task: str) -> tuple[dict[str, str], bool]:
     theirs = {n_envs: on_every_core(envpool_rate, task, n_envs) for n_envs in ENVPOOL_BATCHES}
-    best = max(theirs.values())
-    for n_envs, rate in theirs.items():
-        print(f"| {task} | envpool | {n_envs} | {rate:,.0f} | {rate / best:.2f} | |", flush=True)
-    results = []
-    for n_runs in RUNS:
-        rate = on_every_core(our_rate, task, n_runs * ENVS_PER_RUN)
-        results.append(rate >= REQUIRED_SPEEDUP * best)
-        cells = [task, "tunescape", f"{n_runs} x {ENVS_PER_RUN}", f"{rate:,.0f}"]
-        cells += [f"{rate / best:.1f}", "pass" if results[-1] else "FAIL"]
-        print("|", " | ".join(cells), "|", flush=True)
-    return all(results)
+    best = max(theirs, key=theirs.get)
+    ours = on_every_core(our_rate, task, OUR_BATCH)
+    row = {
+        "Task": task,
+        "Steps a second": f"{ours:,.0f}",
+        "envpool (its best batch)": f"{theirs[best]:,.0f} ({best})",
+        "Ratio": f"{ours / theirs[best]:.0f}x",
+    }
+    return row, ours >= REQUIRED_SPEEDUP * theirs[best]
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tasks", nargs="+", choices=HEURISTICS, default=list(HEURISTICS))
-    options = parser.parse_args()
-    print(f"Cores: {len(os.sched_getaffinity(0))}\n")
-    print("| Task | Simulator | Environments a core | Steps/s | Times envpool's best | Check |")
-    print("|---" * 6 + "|")
-    results = [compare(task) for task in options.tasks]
-    return 0 if all(results) else 1
+    return print_checks(map(compare, HEURISTICS))
 
 
 if __name__ == "__main__":

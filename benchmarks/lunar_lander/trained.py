@@ -4,62 +4,43 @@ import argparse
 import sys
 from pathlib import Path
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 
+import tunescape
 from benchmarks.lunar_lander import outcomes
-from benchmarks.lunar_lander.policies import CONTINUOUS, DISCRETE, LAYERS, load_network
-from benchmarks.lunar_lander.simulators import environment, jit, new_key
-from tunescape.generate.batched.ppo import PPO, Agent, Hyperparameters, State
+from benchmarks.lunar_lander.policies import LAYERS, load_network
+from tunescape.generate.batched import lanes, ppo
 
 FOLDER = Path("runs/lunar_lander")
 N_ITERATIONS = 70
 
-_GOOD = {
-    "learning_rate": 1e-3,
-    "gamma": 0.999,
-    "gae_lambda": 0.98,
-    "clip_eps": 0.2,
-    "vf_clip_eps": 100.0,
-    "ent_coef": 0.01,
-    "vf_coef": 0.5,
-    "max_grad_norm": 0.5,
-    "normalize_advantage": True,
-}
-CONFIGURATIONS = {
-    "good": _GOOD,
-    "slow": _GOOD | {"learning_rate": 1e-5},
-    "unstable": _GOOD | {"learning_rate": 3e-2},
+_GOOD = {"gamma": 0.999, "gae_lambda": 0.98, "vf_clip_eps": 100.0, "ent_coef": 0.01}
+LEARNING_RATES = {
+    "box2d_lunar_lander_ppo": {
+        "discrete-good": 1e-3,
+        "discrete-slow": 1e-5,
+        "discrete-unstable": 3e-2,
+    },
+    "box2d_continuous_lunar_lander_ppo": {"continuous-good": 1e-3, "continuous-unstable": 3e-2},
 }
 
 
 def train(task: str, seed: int) -> list[Path]:
-    """Train each configuration and save its policy network."""
-    agent = Agent(environment(task), n_envs=16, hidden_size=64, activation="tanh")
-    ppo = PPO(agent, n_steps=1024, update_epochs=4, minibatch_size=64, normalize_observations=False)
-
-    def run(hyperparameters: Hyperparameters, key: jax.Array) -> State:
-        def iterate(state: State, key: jax.Array) -> tuple[State, None]:
-            return ppo.iterate(state, hyperparameters, key), None
-
-        keys = jax.random.split(key, 1 + N_ITERATIONS)
-        return jax.lax.scan(iterate, agent.start(keys[0]), keys[1:])[0]
-
-    stacked = jax.tree.map(lambda *values: jnp.array(values), *CONFIGURATIONS.values())
-    keys = jax.random.split(new_key(seed), len(CONFIGURATIONS))
-    actors = jit(jax.vmap(run))(Hyperparameters(**stacked), keys).learner.weights.actor["params"]
+    """Train with each of the task's learning rates, and save the policy networks."""
+    settings, rates = tunescape.load_task(task).baseline | _GOOD, LEARNING_RATES[task]
+    traced = {name: np.full(len(rates), settings[name]) for name in ppo.Hyperparameters._fields}
+    hyperparameters = ppo.Hyperparameters(**traced | {"learning_rate": np.r_[*rates.values()]})
+    algorithm, seeds = lanes.algorithm_for(settings), np.full(len(rates), seed, np.uint32)
+    start, _ = lanes.agent_programs(algorithm.agent, settings["n_eval_episodes"])
+    state = lanes.training_program(algorithm)(start(seeds), hyperparameters, seeds, 0, N_ITERATIONS)
+    actors = state.learner.weights.actor["params"]
 
     FOLDER.mkdir(parents=True, exist_ok=True)
-    paths = [network_path(task, name) for name in CONFIGURATIONS]
+    paths = [FOLDER / f"{name}.npz" for name in rates]
     for lane, path in enumerate(paths):
         arrays = {f"{n}_{part}": actors[n][part][lane] for n in LAYERS for part in actors[n]}
         np.savez(path, **arrays)
     return paths
-
-
-def network_path(task: str, configuration: str) -> Path:
-    return FOLDER / f"{'discrete' if task == DISCRETE else 'continuous'}-{configuration}.npz"
 
 
 def main() -> int:
@@ -67,7 +48,7 @@ def main() -> int:
     parser.add_argument("--episodes", type=int, default=outcomes.N_EPISODES)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    paths = [path for task in (DISCRETE, CONTINUOUS) for path in train(task, options.seed)]
+    paths = [path for task in LEARNING_RATES for path in train(task, options.seed)]
     return outcomes.check(map(load_network, paths), options.episodes, options.seed)
 
 

@@ -6,6 +6,7 @@ import sys
 import gymnax
 import numpy as np
 
+from benchmarks.common import print_checks
 from benchmarks.lunar_lander.draws import replay
 from benchmarks.lunar_lander.policies import Policy, fixed_policies
 from benchmarks.lunar_lander.simulators import envpool, play
@@ -15,7 +16,7 @@ TOLERANCE = 1e-3
 REQUIRED_SHARE = 0.95
 
 
-def compare(policy: Policy, n_episodes: int, seed: int) -> bool:
+def compare(policy: Policy, n_episodes: int, seed: int) -> tuple[dict[str, str], bool]:
     with envpool(policy.task, n_episodes, seed) as simulator:
         theirs = play(simulator, policy)
     lander, _ = gymnax.make(policy.task)
@@ -29,12 +30,13 @@ def compare(policy: Policy, n_episodes: int, seed: int) -> bool:
     def worst_error(through: np.ndarray) -> np.ndarray:
         return errors.max(axis=0, initial=0, where=step <= np.minimum(through, theirs.lengths))
 
-    before, at, later, whole = (worst_error(touchdown + extra) for extra in (-1, 0, 10, len(ours)))
-    shares = [np.mean(error <= TOLERANCE) for error in (before, at, later, whole)]
-    passed = bool(shares[1] >= REQUIRED_SHARE)
-    cells = [policy.name, f"{np.median(at):.0e}", *(f"{share:.1%}" for share in shares)]
-    print("|", " | ".join([*cells, "pass" if passed else "FAIL"]), "|", flush=True)
-    return passed
+    horizons = {"Before touchdown": -1, "Including it": 0, "And ten steps": 10, "All": len(ours)}
+    shares = {
+        name: np.mean(worst_error(touchdown + extra) <= TOLERANCE)
+        for name, extra in horizons.items()
+    }
+    row = {"Policy": policy.name} | {name: f"{share:.1%}" for name, share in shares.items()}
+    return row, shares["Including it"] >= REQUIRED_SHARE
 
 
 def main() -> int:
@@ -45,13 +47,7 @@ def main() -> int:
     register()
 
     print(f"Episodes, of {options.episodes}, whose observations all agree to {TOLERANCE}:\n")
-    print(
-        "| Policy | Median error | Before touchdown | Including it | And ten steps "
-        "| Whole episode | Check |"
-    )
-    print("|---" * 7 + "|")
-    results = [compare(policy, options.episodes, options.seed) for policy in fixed_policies()]
-    return 0 if all(results) else 1
+    return print_checks(compare(each, options.episodes, options.seed) for each in fixed_policies())
 
 
 if __name__ == "__main__":

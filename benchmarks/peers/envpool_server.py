@@ -6,13 +6,11 @@ Writes the first observations, then answers each (environment ids, actions) with
 rewards, dones, seconds spent in envpool). Messages are pickled lists, on stdin and stdout.
 """
 
-import io
 import pickle
 import sys
 import time
-from typing import cast
 
-import envpool  # type: ignore[import-not-found, unused-ignore]
+import envpool
 import numpy as np
 
 
@@ -25,7 +23,7 @@ def main(task: str, n_envs: int, seed: int) -> None:
     # One worker: callers run one server for each core.
     pool = envpool.make(task, env_type="gymnasium", num_envs=n_envs, num_threads=1, seed=seed)
     send(pool.reset()[0].tolist())
-    requests = cast(io.BufferedReader, sys.stdin.buffer)
+    requests = sys.stdin.buffer
     while requests.peek(1):
         ids, actions = pickle.load(requests)
         ids, actions = np.array(ids, np.int32), np.array(actions, pool.action_space.dtype)

@@ -11,12 +11,15 @@ from gymnax.environments import spaces
 from jaxtyping import Array, Bool, Float, Key
 
 from tunescape.errors import InputError, unknown
+from tunescape.generate import lunar_lander
 from tunescape.generate.batched.distributions import Categorical, Distribution, Gaussian
 
 # No episode is shorter than this many steps, so one reset drawn for each such stretch is enough.
 SHORTEST_EPISODE = {
     "Acrobot-v1": 16,
     "CartPole-v1": 4,
+    "LunarLander-v2": 32,
+    "LunarLanderContinuous-v2": 32,
     "MountainCar-v0": 32,
     "MountainCarContinuous-v0": 32,
     "Pendulum-v1": 200,
@@ -42,11 +45,14 @@ class Environment:
     gymnax's own `step` draws a reset on every call. Callers draw theirs in bulk, or need none.
     """
 
-    def __init__(self, name: str, float64: bool = False) -> None:
+    def __init__(self, name: str, suite: str = "gymnax", float64: bool = False) -> None:
+        lunar_lander.register()
         if name not in gymnax.registered_envs:
             raise unknown("gymnax environment", name, gymnax.registered_envs)
         self._env, self._params = gymnax.make(name)
         self._shortest_episode = SHORTEST_EPISODE.get(name, 1)
+        # ARLBench throws away envpool's first observation, so an agent acts on the ended episode's.
+        self._keeps_last_observation = suite == "envpool"
         self.actions = _distribution(name, self._env.action_space(self._params), float64)
 
     def reset(self, keys: Key[Array, " episode"]) -> Episodes:
@@ -62,9 +68,12 @@ class Environment:
 
         def restart(step: Step, time: Any) -> Episodes:
             stretch = jnp.maximum(time - 1, 0) // self._shortest_episode
-            return jax.tree.map(
+            episodes = jax.tree.map(
                 lambda new, old: jnp.where(step.done, new[stretch], old), resets, step.episodes
             )
+            if self._keeps_last_observation:
+                return episodes._replace(observation=step.episodes.observation)
+            return episodes
 
         return restart
 

@@ -15,6 +15,7 @@ from tunescape.landscapes.tasks import Task
 
 # Besides the protocol, these change an array's shape or a loop's length. The rest are traced.
 _STATIC = ["minibatch_size", "n_steps", "update_epochs", "hidden_size", "normalize_observations"]
+_LUNAR_LANDERS = ("LunarLander-v2", "LunarLanderContinuous-v2")
 
 
 @dataclass(eq=False)
@@ -27,10 +28,12 @@ class Group:
 
 
 def check_supported(task: Task) -> None:
-    if (task.protocol["algorithm"], task.protocol["suite"]) != ("ppo", "gymnax"):
+    suite, environment = task.protocol["suite"], task.protocol["environment"]
+    on_device = suite == "gymnax" or (suite == "envpool" and environment in _LUNAR_LANDERS)
+    if task.protocol["algorithm"] != "ppo" or not on_device:
         raise InputError(
-            f"the batched engine trains PPO on gymnax environments, so {task.name} can be "
-            "imported but not generated"
+            f"the batched engine trains PPO on Lunar Lander and on gymnax environments, so "
+            f"{task.name} can be imported but not generated"
         )
 
 

@@ -12,7 +12,7 @@ from jaxtyping import Array, Float, UInt32
 
 from tunescape.generate.batched import ppo
 from tunescape.generate.batched.environments import Environment
-from tunescape.generate.batched.evaluation import mean_return
+from tunescape.generate.batched.evaluation import mean_returns
 
 Seeds = UInt32[Array, " lane"]
 _START, _TRAIN, _EVALUATE = range(3)
@@ -22,7 +22,7 @@ _environment = functools.cache(Environment)
 
 
 def algorithm_for(shape: Mapping[str, Any]) -> ppo.PPO:
-    environment = _environment(shape["environment"], shape["float64"])
+    environment = _environment(shape["environment"], shape["suite"], shape["float64"])
     agent = ppo.Agent(environment, shape["n_envs"], shape["hidden_size"], shape["activation"])
     return ppo.PPO(
         agent,
@@ -88,16 +88,8 @@ def agent_programs(agent: ppo.Agent, n_episodes: int) -> tuple[Any, Any]:
         return agent.start(_key(seed, _START))
 
     def evaluate(states: ppo.State, seeds: Seeds, checkpoint: int) -> Float[Array, " lane"]:
-        def evaluate_one(lane: tuple[ppo.State, Array]) -> Array:
-            act = functools.partial(agent.best_action, lane[0])
-            return mean_return(
-                agent.environment, act, n_episodes, _key(lane[1], _EVALUATE, checkpoint)
-            )
-
-        # One run's episodes fill a core, so there no run waits for another's longest episode.
-        if jax.default_backend() == "cpu":
-            return jax.lax.map(evaluate_one, (states, seeds))
-        return jax.vmap(evaluate_one)((states, seeds))
+        keys = jax.vmap(lambda seed: _key(seed, _EVALUATE, checkpoint))(seeds)
+        return mean_returns(agent.environment, agent.best_action, states.learner, keys, n_episodes)
 
     return _compiled(jax.vmap(start)), _compiled(evaluate)
 

@@ -103,8 +103,8 @@ class Agent:
     def value(self, weights: Weights, observation: Array) -> Float[Array, " batch"]:
         return self.critic.apply(weights.critic, observation)[0]
 
-    def best_action(self, state: State, observation: Array) -> Array:
-        weights, _, normalizer = state.learner
+    def best_action(self, learner: Learner, observation: Array) -> Array:
+        weights, _, normalizer = learner
         return self.environment.actions.mode(self.policy(weights, normalizer(observation)))
 
 
