@@ -188,12 +188,6 @@ def test_a_batch_function_compiles_to_one_cpu_kernel() -> None:
     assert re.search(r" call\(.*xla_cpu_small_call", str(compiled.as_text()))
 
 
-def test_direction_is_cosine_and_sine() -> None:
-    angles = np.linspace(-20, 20, 10_001, dtype=np.float32)
-    heading = direction(jnp.asarray(angles))
-    assert_allclose([heading.x, heading.y], [np.cos(angles), np.sin(angles)], atol=2e-6)
-
-
 def over_flat_ground(clearance: npt.ArrayLike, angle: npt.ArrayLike = 0.0) -> tuple:
     """Edges at height 3, and bodies at x = 9 where an upright leg has this clearance."""
     y, angles = (jnp.tile(part, (3, 1)) for part in np.broadcast_arrays(clearance, angle))

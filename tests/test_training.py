@@ -15,7 +15,8 @@ from scipy import stats
 
 import tunescape
 from tests.helpers import TINY
-from tunescape.generate.batched import evaluation, lanes, ppo, trigonometry
+from tunescape.generate import trigonometry
+from tunescape.generate.batched import evaluation, lanes, ppo
 from tunescape.generate.batched.distributions import Gaussian, PolicyOutput
 from tunescape.generate.batched.environments import SHORTEST_EPISODE, Environment
 from tunescape.generate.batched.evaluation import mean_returns

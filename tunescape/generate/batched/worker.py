@@ -43,7 +43,7 @@ def _set_up_jax(cache: Path) -> None:
     sys.modules["seaborn"] = types.ModuleType("seaborn")
     import jax
 
-    from tunescape.generate.batched import trigonometry
+    from tunescape.generate import trigonometry
 
     jax.config.update("jax_enable_x64", False)
     jax.config.update("jax_compilation_cache_dir", str(cache))

@@ -5,7 +5,6 @@ operation fills the vector registers.
 """
 
 import functools
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
@@ -13,6 +12,9 @@ from typing import Any, NamedTuple, TypeVar
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array
+
+from tunescape.generate import trigonometry
+from tunescape.generate.lunar_lander.lanes import once
 
 Tree = TypeVar("Tree")
 
@@ -57,16 +59,7 @@ class Vec:
 
 
 def direction(angle: Array) -> Vec:
-    """(cos, sin), from the continued fraction of the half angle's tangent.
-
-    On a CPU, XLA computes `jnp.sin` one number at a time, which would dominate a step.
-    """
-    half = 0.5 * (angle - math.tau * jnp.round(angle * (1 / math.tau)))
-    square = half * half
-    rise = half * (135135 - square * (17325 - square * (378 - square)))
-    run = 135135 - square * (62370 - square * (3150 - square * 28))
-    norm = run * run + rise * rise
-    return Vec((run * run - rise * rise) / norm, 2 * run * rise / norm)
+    return once(Vec(trigonometry.cos(angle), trigonometry.sin(angle)))
 
 
 class Segment(NamedTuple):
