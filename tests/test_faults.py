@@ -39,6 +39,8 @@ def unbroken_slow(tmp_path_factory):
 
 
 def test_the_same_command_finishes_after_kills(unbroken_slow, tmp_path):
+    # A shell's background job ignores SIGINT, and would hand that down.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     command = tiny_command(tmp_path, **SLOW)
     for moment, how in [
         (lambda: any(tmp_path.iterdir()), signal.SIGKILL),

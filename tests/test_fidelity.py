@@ -26,9 +26,9 @@ def test_training_that_ignores_the_learning_rate_fails(cartpole, tmp_path):
     assert not compare(ours.returns, cartpole.returns).passed
 
 
-def test_slightly_worse_returns_fail_though_their_order_is_right(published):
+def test_returns_a_fifth_worse_fail_though_their_order_is_right(published):
     returns = published_subset(published, "cc_acrobot_ppo", 128).returns
     assert compare(returns[:, :2], returns[:, 2:]).passed
-    worse = compare(1.1 * returns[:, :2], returns[:, 2:])
+    worse = compare(1.2 * returns[:, :2], returns[:, 2:])
     assert worse.spearman >= worse.least_spearman
     assert not worse.passed

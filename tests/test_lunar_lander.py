@@ -164,7 +164,7 @@ def test_arlbench_restarts_a_lander_but_keeps_its_last_observation(suite: str, k
     shapes = jax.eval_shape(landers.reset, jax.random.split(key, 2))
     ended = jax.tree.map(lambda leaf: jnp.full(leaf.shape, 7, leaf.dtype), shapes)
     step = Step(ended, jnp.zeros(2), jnp.array([True, False]))
-    observation, state = landers.restarter(key, 32, 2)(step, 1)
+    observation, state = jax.jit(lambda: landers.restarter(key, 32, 2)(step, 1))()
     assert state.time.tolist() == [0, 7]
     assert_allclose(state.observation[1], [1.41, 7], atol=0.03)
     assert_array_equal(observation, ended.observation if keeps else state.observation)

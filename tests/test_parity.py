@@ -25,7 +25,7 @@ class Case:
     def __init__(self, name):
         self.name = name
         settings = json.loads(str(self["settings"]))
-        self.algorithm = lanes.algorithm_for(settings | {"float64": False})
+        self.algorithm = lanes.algorithm_for(settings | {"suite": "gymnax", "float64": False})
         self.hyperparameters = ppo.Hyperparameters(*map(settings.get, ppo.Hyperparameters._fields))
 
     def __getitem__(self, key):

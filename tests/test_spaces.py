@@ -3,7 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from ConfigSpace import Configuration
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -60,6 +60,8 @@ def test_samples_are_uniform_and_independent():
 
 
 @given(st.lists(st.floats(0, 1e6), min_size=1, max_size=3), st.integers(1, 5000))
+@example([922337.421875], 1)
+@example([1.23456789e-9], 1)
 def test_a_covering_space_holds_every_given_configuration(rates, size):
     table = pd.DataFrame({"learning_rate": rates, "buffer_batch_size": size, "gamma": 0.9})
     assert_valid(table, covering(DQN_SPACE, table, DQN))

@@ -100,7 +100,8 @@ def test_every_gymnax_environment_fits_the_programs(name):
         *(np.full(2, shape[name]) for name in ppo.Hyperparameters._fields)
     )
     state = jax.eval_shape(start, seeds)
-    state = jax.eval_shape(lanes.training_program(algorithm), state, hyperparameters, seeds, 0, 1)
+    after = jax.eval_shape(lanes.training_program(algorithm), state, hyperparameters, seeds, 0, 1)
+    assert after == state  # weak types too, or the next checkpoint would compile again
     assert jax.eval_shape(evaluate, state, seeds, 0).shape == (2,)
 
 

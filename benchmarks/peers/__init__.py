@@ -20,6 +20,7 @@ def interpreter(peer):
     if not ready.exists():
         uv = [find_uv_bin(), "--quiet", "--no-config"]
         subprocess.run([*uv, "venv", "--clear", "--python", "3.11", environment], check=True)
-        subprocess.run([*uv, "pip", "install", "-p", python, *_REQUIREMENTS[peer]], check=True)
+        install = ["pip", "install", "--compile-bytecode", "-p", python]
+        subprocess.run([*uv, *install, *_REQUIREMENTS[peer]], check=True)
         ready.touch()
     return python

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import ConfigSpace as CS  # noqa: N817
+import numpy as np
 import pandas as pd
 import yaml
 from omegaconf import OmegaConf
@@ -19,6 +20,7 @@ from tunescape.landscapes.tasks import Task
 Definition = dict[str, Any]  # one hyperparameter, in ConfigSpace's serialised form
 
 _LARGEST_FILE = 2**20
+_BOUND_PLACES = 13
 _FIELDS = {
     "uniform_float": {"lower", "upper", "log"},
     "uniform_int": {"lower", "upper", "log"},
@@ -180,9 +182,17 @@ def _widened(definition: Definition | None, values: list[Any], task: Task, name:
         definition = {"type": _range_type(setting), "lower": math.inf, "upper": -math.inf}
     if "lower" in definition:
         lower, upper = min([definition["lower"], *values]), max([definition["upper"], *values])
-        log = definition.get("log", False) and lower > 1e-13  # which ConfigSpace rounds to 0
+        lower, upper = _bound(lower, side=-1), _bound(upper, side=1)
+        log = definition.get("log", False) and lower > 10**-_BOUND_PLACES
         return {"type": definition["type"], "lower": lower, "upper": upper, "log": log}
     field = "choices" if "choices" in definition else "sequence"
     if set(values) <= set(definition[field]):
         return definition
     return {"type": definition["type"], field: sorted({*definition[field], *values})}
+
+
+def _bound(value: float, side: int) -> float:
+    """`value`, moved outward if ConfigSpace's rounding of a bound would leave it out."""
+    if side * (np.round(value, _BOUND_PLACES) - value) >= 0:
+        return value
+    return value + side * 10**-_BOUND_PLACES * max(1, abs(value))

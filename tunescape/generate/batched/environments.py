@@ -91,6 +91,8 @@ class Environment:
 
 def _episode(observation: Any, state: Any) -> Episodes:
     features = [jnp.ravel(part) for part in jax.tree.leaves(observation)]
+    # A reset's weak types become strong in a step, and each program would be compiled for both.
+    state = jax.tree.map(lambda leaf: jnp.asarray(leaf, jnp.result_type(leaf)), state)
     return Episodes(jnp.concatenate(features, dtype=jnp.float32), state)
 
 
