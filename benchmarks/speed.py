@@ -2,6 +2,7 @@
 
 Every tool starts from nothing: imports and compilation are timed. A peer has one pinned process on
 each core and is charged only for the time that those run; tunescape for every core throughout.
+ARLBench compiles anew for every run, so it trains only the first seed.
 """
 
 import json
@@ -59,7 +60,9 @@ def run_peer(peer, jobs):
             )
         finally:
             free_cores.put(core)
-        return time.perf_counter() - start, json.loads(output)
+        seconds = time.perf_counter() - start
+        print(f"{peer}: {len(runs)} runs in {seconds:.0f} s", file=sys.stderr, flush=True)
+        return seconds, json.loads(output)
 
     with ThreadPoolExecutor(len(CORES)) as threads:
         return list(threads.map(run, jobs))
@@ -70,13 +73,18 @@ def time_peer(peer, shares, flags=""):
     return sum(seconds), [run["returns"][-1] for share in results for run in share]
 
 
+def first_seeds(runs):
+    return [run for run in runs if run["seed"] == 0]
+
+
 def time_arlbench(runs):
-    return "ARLBench, a process for each run", *time_peer("arlbench", [[run] for run in runs])
+    shares = [[run] for run in first_seeds(runs)]
+    return "ARLBench, a process for each run", *time_peer("arlbench", shares)
 
 
 def time_looped_arlbench(runs):
     name = "ARLBench, all runs looped in one process a core"
-    return name, *time_peer("arlbench", np.array_split(runs, len(CORES)))
+    return name, *time_peer("arlbench", np.array_split(first_seeds(runs), len(CORES)))
 
 
 def time_rejax(runs):
@@ -98,13 +106,14 @@ PEERS = {"arlbench": time_arlbench, "arlbench-looped": time_looped_arlbench, "re
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--task", default="cc_acrobot_ppo")
-    arguments.add_argument("--configs", type=int, default=96)
-    arguments.add_argument("--seeds", type=int, default=1, help="for tunescape; a peer trains one")
+    arguments.add_argument("--configs", type=int, default=48)
+    arguments.add_argument("--seeds", type=int, default=4)
     arguments.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     given = arguments.parse_args()
     published = published_subset(given.published, given.task, given.configs)
     configs = published.configs.sort_values("minibatch_size").to_dict("records")
-    runs = [published.task.protocol | config | {"seed": 0} for config in configs]
+    protocol, seeds = published.task.protocol, range(given.seeds)
+    runs = [protocol | config | {"seed": seed} for config in configs for seed in seeds]
 
     timings = [("tunescape", *time_tunescape(published, given.seeds))]
     for peer in given.peers:
