@@ -67,9 +67,9 @@ def statistics(first, second):
     return np.corrcoef(ranks)[0, 1], 0.5 + wins.mean() / 2
 
 
-def check(folder, task, n_configs, n_seeds, out=None):
+def check(published, n_seeds, out=None):
     """One row of the table, and whether it passes."""
-    published = published_subset(folder, task, n_configs)
+    task = published.task.name
     with tempfile.TemporaryDirectory() as scratch:
         ours = generate(
             task, f"{out or scratch}/{task}", configs=published.configs, n_seeds=n_seeds
@@ -78,7 +78,7 @@ def check(folder, task, n_configs, n_seeds, out=None):
     diverged = [f"{(each.status == 'diverged').mean():.1%}" for each in (ours, published)]
     row = {
         "Task": task,
-        "Runs": f"{n_configs} x {n_seeds}",
+        "Runs": f"{len(published.configs)} x {n_seeds}",
         "Diverged (published)": "{} ({})".format(*diverged),
     }
     return row | fidelity.row(), fidelity.passed
@@ -91,9 +91,8 @@ def main():
     arguments.add_argument("--seeds", type=int, default=3)
     arguments.add_argument("--out", help="keep the runs here, so that the check can resume")
     given = arguments.parse_args()
-    return print_checks(
-        check(given.published, task, given.configs, given.seeds, given.out) for task in given.tasks
-    )
+    subsets = [published_subset(given.published, task, given.configs) for task in given.tasks]
+    return print_checks(check(subset, given.seeds, given.out) for subset in subsets)
 
 
 if __name__ == "__main__":

@@ -1,26 +1,49 @@
 """On one GPU: a short fidelity check, runs per second by lane count, and the full landscape's time.
 
-It skips what would take it past eight minutes, and runs on a CPU too, given few `--lanes`.
+Each part is cut off when its share of eight minutes is spent. Given few `--lanes`, a CPU will do.
 """
 
+import multiprocessing
 import sys
 import time
 
 import numpy as np
+import psutil
 
 from benchmarks import fidelity
 from benchmarks.common import parser, print_checks, print_table, published_subset
 from tunescape.landscapes import configurations
 
 FULL_LANDSCAPE = 2048 * 30
-LAST_START_SECONDS = 360  # a timing that starts by then ends within the eight minutes
+FIDELITY_SECONDS, ALL_SECONDS = 200, 470
 
 
-def time_lanes(published, minibatch_size, n_lanes):
-    """Seconds to compile, and runs per second, from a run's first two checkpoints."""
+def by(deadline, what, function, *arguments):
+    """The result, or None. A process of its own can be stopped, and gives the GPU's memory back."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        try:
+            return pool.apply_async(function, arguments).get(max(0, deadline - time.monotonic()))
+        except Exception as error:
+            print(f"{what}: {type(error).__name__} {str(error)[:200]}", flush=True)
+            for child in psutil.Process().children():
+                for worker in child.children():
+                    worker.kill()
+            return None
+
+
+def check_fidelity(folder, task, n_configs, minibatch_size):
+    """On one shape group, since a GPU takes as long for a few lanes as for hundreds."""
+    published = published_subset(folder, task, 256)
+    group = np.flatnonzero(published.configs["minibatch_size"] == minibatch_size)
+    return fidelity.check(published.select(group[:n_configs]), n_seeds=3)
+
+
+def time_lanes(settings, minibatch_size, n_lanes):
+    """The device, seconds to compile, and runs per second, from the first two checkpoints."""
+    import jax
+
     from tunescape.generate.batched import lanes, ppo
 
-    settings = configurations.effective(published.configs, published.task)
     shape = settings.to_dict("records")[0] | {"minibatch_size": minibatch_size}
     traced = {name: np.resize(settings[name], n_lanes) for name in ppo.Hyperparameters._fields}
     checkpoints, seconds = lanes.train(shape, traced, range(n_lanes)), []
@@ -28,55 +51,46 @@ def time_lanes(published, minibatch_size, n_lanes):
         start = time.perf_counter()
         next(checkpoints)
         seconds.append(time.perf_counter() - start)
-    return seconds[0] - seconds[1], n_lanes / (seconds[1] * shape["n_checkpoints"])
+    return {
+        "Device": jax.devices()[0].device_kind,
+        "Minibatch": minibatch_size,
+        "Lanes": n_lanes,
+        "Compiling, s": round(max(0, seconds[0] - seconds[1])),
+        "Runs a second": round(n_lanes / (seconds[1] * shape["n_checkpoints"]), 3),
+    }
 
 
 def main():
+    start = time.monotonic()
     arguments = parser(__doc__)
     arguments.add_argument("--task", default="cc_acrobot_ppo")
     arguments.add_argument("--configs", type=int, default=64, help="for the fidelity check")
     arguments.add_argument("--lanes", type=int, nargs="+", default=[512, 2048, 8192])
     given = arguments.parse_args()
-    start = time.monotonic()
-    failed = print_checks([fidelity.check(given.published, given.task, given.configs, n_seeds=3)])
-
-    import jax  # only now, since it takes the memory that the workers needed
-
     published = published_subset(given.published, given.task, 256)
+    settings = configurations.effective(published.configs, published.task)
     small, middle, large = sorted(published.space["minibatch_size"].choices)
-    timings = {}
 
-    def measure(minibatch_size, n_lanes):
-        if time.monotonic() - start > LAST_START_SECONDS:
-            print(f"no time for minibatch {minibatch_size} on {n_lanes} lanes")
-            return
-        try:
-            timings[minibatch_size, n_lanes] = time_lanes(published, minibatch_size, n_lanes)
-        except jax.errors.JaxRuntimeError as error:
-            print(f"{n_lanes} lanes: {str(error).splitlines()[0]}")
+    subset = (given.published, given.task, given.configs, middle)
+    checked = by(start + FIDELITY_SECONDS, "fidelity", check_fidelity, *subset)
+    failed = print_checks([checked]) if checked else 1
 
-    for n_lanes in given.lanes:
-        measure(middle, n_lanes)
-    if not timings:
+    def measure(size, n_lanes):
+        what = f"minibatch {size} on {n_lanes} lanes"
+        return by(start + ALL_SECONDS, what, time_lanes, settings, size, n_lanes)
+
+    rows = [row for n_lanes in given.lanes if (row := measure(middle, n_lanes))]
+    if not rows:
         return "nothing could be timed"
-    _, best = max(timings, key=lambda key: timings[key][1])
-    measure(small, best)
-    measure(large, best)
-    print_table(
-        [
-            {
-                "Minibatch": size,
-                "Lanes": n,
-                "Compiling, s": f"{compiling:.0f}",
-                "Runs a second": f"{rate:.2f}",
-            }
-            for (size, n), (compiling, rate) in timings.items()
-        ]
+    best = max(rows, key=lambda row: row["Runs a second"])
+    others = [row for size in (small, large) if (row := measure(size, best["Lanes"]))]
+    print_table(rows + others)
+    groups = [best, *others]
+    seconds = [3 * row["Compiling, s"] + FULL_LANDSCAPE / row["Runs a second"] for row in groups]
+    print(
+        f"Projected for 2048 x 30 on {best['Lanes']} lanes, from {len(groups)} of 3 minibatch "
+        f"sizes: {np.mean(seconds) / 60:.0f} minutes"
     )
-    groups = [timings.get((size, best), timings[middle, best]) for size in (small, middle, large)]
-    minutes = sum(compiling + FULL_LANDSCAPE / 3 / rate for compiling, rate in groups) / 60
-    device = jax.devices()[0].device_kind
-    print(f"Projected for 2048 x 30 on {device} with {best} lanes: {minutes:.0f} minutes")
     return failed
 
 
