@@ -25,6 +25,7 @@ def test_export_import_and_status(unbroken, tmp_path, capsys):
     assert main(["export", f"landscape={unbroken}", f"out={file}"]) == 0
     assert main(["import", f"path={file}", f"out={out}"]) == 2
     assert "add task=NAME" in capsys.readouterr().err
+    assert main(["status", f"landscape={file}", "task=cc_pendulum_ppo"]) == 0
     assert main(["import", f"path={file}", f"out={out}", "task=cc_pendulum_ppo"]) == 0
     original, imported = tunescape.load(unbroken), tunescape.load(out)
     np.testing.assert_array_equal(imported.returns, original.returns)
@@ -46,6 +47,7 @@ def test_export_import_and_status(unbroken, tmp_path, capsys):
         ({"n_seeds": 0}, "n_seeds must be a whole number from 1"),
         ({"n_configs": "1,2"}, "cannot read"),
         ({"n_configs": 10**9}, "limit of 50,000,000 returns"),
+        ({"n_configs": 1, "n_seeds": 3 * 10**6}, "10 configurations x 3,000,000 seeds"),
         ({"task.gamma": 1.5}, "task.gamma must be a number from 0 to 1, not 1.5"),
         (
             {"task.total_steps": 4096},

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ import pytest
 
 import tunescape
 from tests.helpers import N_CONFIGS, N_SEEDS, generate_tiny, parts, stored_rows, tiny_command
-from tunescape.generate.batched import processes
+from tunescape.generate.batched import processes, scheduler
 
 SLOW = {"task.total_steps": 200_000}  # long enough to be caught between two batches
 
@@ -161,11 +162,36 @@ def test_lanes_shrink_when_memory_runs_out(fault, unbroken, tmp_path, monkeypatc
 
 def test_failed_runs_keep_their_error_and_are_tried_again(unbroken, tmp_path, monkeypatch):
     with monkeypatch.context() as patches:
-        use_faulty_workers(patches, "seeds[0] == 2", "raise RuntimeError('cosmic ray')")
-        with pytest.raises(tunescape.TunescapeError, match=r"10 runs failed.*cosmic ray"):
-            generate_tiny(tmp_path)
+        use_faulty_workers(patches, "seeds[0] == 1", "raise RuntimeError('cosmic ray')")
+        with pytest.raises(tunescape.TunescapeError, match=r"4 runs failed.*cosmic ray"):
+            generate_tiny(tmp_path, n_configs=4)
     landscape = tunescape.load(tmp_path)
-    assert (landscape.status == ["done", "done", "failed"]).all()
-    assert set(landscape.errors[:, 2]) == {"RuntimeError: cosmic ray"}
+    assert (landscape.status == ["done", "failed", "done"]).all()
+    assert set(landscape.errors[:, 1]) == {"RuntimeError: cosmic ray"}
     assert (generate_tiny(tmp_path).status == "done").all()
     assert_same_landscape(tmp_path, unbroken)
+
+
+def test_a_broken_device_is_left_out_and_fails_no_run(unbroken, tmp_path, monkeypatch, caplog):
+    good = scheduler.find_devices()[0]
+    broken = replace(good, environment=good.environment | {"BROKEN": "1"})
+    monkeypatch.setattr(scheduler, "find_devices", lambda most: [broken, good])
+    use_faulty_workers(monkeypatch, "'BROKEN' in os.environ", "raise RuntimeError('bad address')")
+    generate_tiny(tmp_path)
+    assert "bad address" in caplog.text
+    assert_same_landscape(tmp_path, unbroken)
+
+
+def test_a_busy_worker_ends_with_its_scheduler(monkeypatch):
+    use_faulty_workers(
+        monkeypatch, "True", "print('busy', flush=True); __import__('time').sleep(600)"
+    )
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(processes.COMMAND, text=True, **pipes) as worker:
+        try:
+            print('{"shape": 0, "traced": 0, "seeds": 0}', file=worker.stdin, flush=True)
+            assert "busy\n" in worker.stderr
+            worker.stdin.close()
+            assert worker.wait(30) == 0
+        finally:
+            worker.kill()

@@ -1,5 +1,6 @@
 """Import, export and tables of configurations, clean and as people save them."""
 
+import os
 import re
 
 import numpy as np
@@ -69,7 +70,9 @@ def test_a_file_as_people_save_it_gives_the_clean_result(variant, tmp_path):
         (CLEAN.replace("True,40", "True,"), "row 4, column target_update_interval .* not empty"),
         (CLEAN.replace("True", "maybe"), "row 4, column use_target_network must be true or false"),
         (CLEAN.replace("2000", "2.000"), "row 3, column budget: '2.000' is ambiguous"),
-        (CLEAN.replace("-95.5", '"-1,095"'), "row 4, column performance must be a number"),
+        (CLEAN.replace("-95.5", '"-1,095"'), "mixes .* '-1,095' in row 4, column performance"),
+        (CLEAN.replace("1,2000", "1,2001"), "row 3, column budget: no run has every budget"),
+        (CLEAN.replace(",1000", ",0").replace(",2000", ",1"), "budget must count environment"),
         (CLEAN + "0,1000,-1,1.5e-05,False,,3", "performance: another row has this run_id"),
         (CLEAN + "0,1000,-1,0.5,False,,4", "row 6, column learning_rate: an earlier row"),
         (CLEAN[:-8], "row 5, column"),
@@ -109,6 +112,24 @@ def test_importing_twice_adds_nothing_and_another_file_replaces_nothing(tmp_path
     assert len(list(tmp_path.glob("out/pool/*"))) == 1
     with pytest.raises(tunescape.InputError, match="holds other runs"):
         tunescape.import_file(saved(tmp_path, CLEAN.replace("-95.5", "-96")), tmp_path / "out")
+
+
+def test_export_writes_through_a_link_and_replaces_only_files(tmp_path):
+    landscape = tunescape.load(saved(tmp_path, CLEAN))
+    (tmp_path / "link.csv").symlink_to("target.csv")
+    tunescape.export(landscape, tmp_path / "link.csv")
+    assert len(pd.read_csv(tmp_path / "target.csv")) == len(ROWS)
+    os.mkfifo(tmp_path / "pipe")
+    for out in (tmp_path / "pipe", tmp_path):
+        with pytest.raises(tunescape.InputError, match="not a regular file"):
+            tunescape.export(landscape, out)
+
+
+def test_a_folder_of_other_designs_than_the_default_asks_which(tmp_path):
+    for design in "ab":
+        tunescape.import_file(saved(tmp_path, CLEAN), tmp_path / "out", design=design)
+    with pytest.raises(tunescape.InputError, match="a, b; add design=NAME"):
+        tunescape.load(tmp_path / "out")
 
 
 def test_every_published_landscape_fits_its_task_and_survives_a_round_trip(published, tmp_path):

@@ -1,5 +1,7 @@
 """Generating through the Python interface, with real workers."""
 
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,9 +23,11 @@ def test_every_run_is_stored_once_with_how_it_was_made(unbroken):
     assert rows[["lanes", "device", "versions"]].notna().all(axis=None)
 
 
-def test_a_finished_landscape_is_left_alone(copy):
+def test_a_finished_landscape_is_left_alone(copy, caplog):
     before = contents(copy)
+    caplog.set_level("INFO", "tunescape")
     assert generate_tiny(copy, n_configs=3, n_seeds=1).returns.shape == (3, 1, 2)
+    assert "n_configs=10 n_seeds=3 in all, with 0 runs missing" in caplog.text
     generate_tiny(copy)
     assert contents(copy) == before
 
@@ -62,13 +66,20 @@ def test_given_configurations_come_first_and_the_rest_are_sampled(unbroken, tmp_
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize("argument", [{"configs": [{"gamma": 1}]}, {"space": {"gamma": (0, 1)}}])
+def test_an_argument_of_another_type_is_bad_input(argument, tmp_path):
+    with pytest.raises(tunescape.InputError, match=r"must be .*, not a (list|dict)"):
+        generate_tiny(tmp_path, **argument)
+
+
 def test_imported_runs_do_not_answer_for_generated_ones(unbroken, tmp_path):
     tunescape.export(tunescape.load(unbroken), tmp_path / "runs.csv")
     tunescape.import_file(tmp_path / "runs.csv", tmp_path / "out", task=TINY, design="imported")
     assert (generate_tiny(tmp_path / "out", dry_run=True).status == "missing").all()
 
 
-def test_a_diverged_run_is_a_result_and_scores_as_the_worst(tmp_path):
+def test_a_diverged_run_is_a_result_and_scores_as_the_worst(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])  # as notebooks do; Python skips a Path
     configs = pd.DataFrame({"learning_rate": [1e-3, 1e30], "minibatch_size": 128})
     landscape = generate(TINY, tmp_path, configs=configs, n_seeds=2)
     assert landscape.status.tolist() == [["done", "done"], ["diverged", "diverged"]]

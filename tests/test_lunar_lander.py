@@ -14,7 +14,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from benchmarks.lunar_lander.draws import replay
-from tunescape.generate.batched.environments import Environment, Step
+from tunescape.generate.batched.environments import SHORTEST_EPISODE, Environment, Step
 from tunescape.generate.lunar_lander import (
     LanderState,
     LunarLander,
@@ -148,6 +148,11 @@ def test_time_limit_truncates_with_the_ordinary_reward(fly: Callable) -> None:
     assert truncated.all()
     assert (lengths == 20).all()
     assert (np.abs(last_rewards) < 20).all()
+
+
+@pytest.mark.parametrize("action", [(0, 0), (0, 1), (1, 1)])
+def test_no_dive_is_as_short_as_the_shortest_episode_allowed(fly: Callable, action: tuple) -> None:
+    assert fly(action, True)[1].min() > SHORTEST_EPISODE["LunarLanderContinuous-v2"]
 
 
 def test_nan_actions_are_a_free_fall_that_leaves_neighbours_alone(fly: Callable) -> None:

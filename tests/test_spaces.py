@@ -108,6 +108,8 @@ def test_a_typed_space_file(tmp_path):
         ("gamma: {type: constant, value: '${oc.env:HOME}'}", r"not '\$\{oc.env:HOME\}'"),
         ("gamma: !!python/object/apply:os.getpid []", "not UTF-8 YAML"),
         ("gamma: {type: constant, value: 1}\nforbiddens: [{type: EQUALS}]", "own conditions"),
+        ("gamma: {type: constant, value: 1}\nforbidden: []", "did you mean forbiddens"),
+        ("gamma: {type: constant, value: 1}\nconditions: 3", "must be lists"),
     ],
 )
 def test_a_bad_space_file_says_what_is_wrong(text, message, tmp_path):

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import tunescape
-from tests.helpers import TINY
+from tests.helpers import PROTOCOL, TINY
 from tunescape.generate import trigonometry
 from tunescape.generate.batched import evaluation, lanes, ppo
 from tunescape.generate.batched.distributions import Gaussian, PolicyOutput
@@ -34,18 +34,17 @@ def curves(shape, seeds, **changes):
     return np.array([returns for _, returns in lanes.train(shape, traced, seeds)]).T
 
 
-def mean_return(name, act, n_episodes):
-    return mean_returns(Environment(name), lambda _, seen: act(seen), None, KEY[None], n_episodes)[
-        0
-    ]
+LANDER = tunescape.load_task("box2d_continuous_lunar_lander_ppo", **PROTOCOL | {"n_steps": 64})
 
 
-def test_a_run_depends_on_neither_its_lane_nor_its_neighbours():
-    rates = np.array([1e-4, 1e-3, 1e-2, 1e-3])
-    first = curves(TINY.baseline, [0, 1, 2, 3], learning_rate=rates)
+@pytest.mark.parametrize("task", [TINY, LANDER], ids=lambda task: task.name)
+def test_a_run_depends_on_neither_its_lane_nor_its_neighbours(task):
+    shape = task.baseline | {"n_eval_episodes": 8 if task is TINY else 40}
+    first = curves(shape, [0, 1, 2, 3], learning_rate=[1e-4, 1e-3, 1e-2, 1e-1])
+    assert np.isfinite(first).all()
     assert len(np.unique(first)) == first.size
-    mirrored = curves(TINY.baseline, [3, 2, 1, 0], learning_rate=rates[::-1])
-    np.testing.assert_array_equal(mirrored[::-1], first)
+    moved = curves(shape, [3, 7, 8, 0], learning_rate=[1e-1, 1e30, 1e-2, 1e-4])
+    np.testing.assert_array_equal(moved[[3, 0]], first[[0, 3]])
 
 
 def test_a_diverged_run_does_not_harm_its_neighbours():
@@ -143,9 +142,16 @@ def test_a_rollout_replays_in_gymnax_and_restarts_each_episode_afresh():
         ("MountainCar-v0", lambda observation: 2 * (observation[1] > 0)),
     ],
 )
-def test_hasty_policies_stay_well_above_the_shortest_episode(name, haste):
-    steps = abs(mean_return(name, haste, 64))
-    assert 2 * SHORTEST_EPISODE[name] < steps < 150
+def test_no_hasty_episode_is_as_short_as_the_shortest_allowed(name, haste):
+    environment, keys = Environment(name), jax.random.split(KEY, 1024)
+
+    def step(episodes, _):
+        result = environment.step(keys, episodes, haste(episodes.observation))
+        return result.episodes, result.done
+
+    done = jax.lax.scan(step, environment.reset(keys), length=150)[1]
+    assert done.any()
+    assert not done[: SHORTEST_EPISODE[name]].any()
 
 
 def test_evaluation_counts_each_episode_once_to_its_own_end():

@@ -48,9 +48,10 @@ def status(arguments: dict[str, str]) -> None:
     """Count a landscape's runs, and show its failures and best configurations.
 
     usage: tunescape status landscape=DIR [design=sample]
+           tunescape status landscape=FILE.csv [task=NAME]
     """
-    _require(arguments, "landscape", optional=("design",))
-    landscape = tunescape.load(arguments["landscape"], arguments.get("design"))
+    _require(arguments, "landscape", optional=("design", "task"))
+    landscape = _load(arguments)
     print(landscape)
     for error, count in Counter(landscape.errors[landscape.status == "failed"]).most_common():
         print(f"{count} failed: {error}")
@@ -81,8 +82,8 @@ def export(arguments: dict[str, str]) -> None:
 
     usage: tunescape export landscape=DIR out=FILE.csv [design=sample]
     """
-    _require(arguments, "landscape", "out", optional=("design",))
-    landscape = tunescape.load(arguments["landscape"], arguments.get("design"))
+    _require(arguments, "landscape", "out", optional=("design", "task"))
+    landscape = _load(arguments)
     tunescape.export(landscape, arguments["out"])
     print(f"{landscape}\nwritten to {arguments['out']}")
 
@@ -109,6 +110,10 @@ def _take(arguments: dict[str, str], *keys: str) -> dict[str, str | None]:
 
 def _given(texts: dict[str, str | None]) -> dict[str, Any]:
     return {key: text for key, text in texts.items() if text is not None}
+
+
+def _load(arguments: dict[str, str]) -> "Landscape":
+    return tunescape.load(arguments["landscape"], arguments.get("design"), arguments.get("task"))
 
 
 def _task(name: str, config: dict[str, Any]) -> Any:

@@ -83,12 +83,23 @@ def generate(
     store.pool.compact()
 
     after = store.landscape(task, wanted)
+    _mention_other_runs(store, design, after)
     errors = after.errors[after.status == Status.FAILED]
     if len(errors):
         raise TunescapeError(
             f"{len(errors)} runs failed, and are tried again next time: {errors[0]}"
         )
     return after
+
+
+def _mention_other_runs(store: Store, design: str, asked_for: Landscape) -> None:
+    """A design keeps the most configurations and the most seeds that any command gave it."""
+    whole = store.designs.read(design, asked_for.task)
+    shape = (len(whole.identities), len(whole.seeds))
+    if shape != asked_for.status.shape:
+        n_missing = store.landscape(asked_for.task, whole).counts()[Status.MISSING]
+        message = "design %s has n_configs=%d n_seeds=%d in all, with %d runs missing"
+        log.info(message, design, *shape, n_missing)
 
 
 def _optional_count(value: Any, name: str) -> int | None:
@@ -115,6 +126,8 @@ def _design(
         log.info("the given configurations take the baseline values %s", baseline)
 
     names = {name for part in parts for name in part}
+    for name in sorted(names & task.protocol.keys()):
+        log.info("the configurations set %s, so task.%s is not used", name, name)
     table = pd.concat([configurations.completed(p, task, names) for p in parts], ignore_index=True)
     origin = {"engine": batched.NAME, "revision": batched.REVISION}
     return Design(

@@ -40,6 +40,7 @@ def read_landscape(path: Path, task: str | Task | None = None) -> Landscape:
     (seeds, seed_at), (budgets, budget_at) = _axis(table, "seed"), _axis(table, "budget")
     shape = (len(config_table), len(seeds), len(budgets))
     check_size(*shape)
+    task = _with_budgets(task, budgets, path)
 
     performance = _performance(table)
     returns, present = np.full(shape, np.nan), np.zeros(shape, dtype=bool)
@@ -52,11 +53,15 @@ def read_landscape(path: Path, task: str | Task | None = None) -> Landscape:
             f"{where}: another row has this run_id, seed and budget, with another value"
         )
 
+    if not present.all(axis=-1).any():
+        rarest = np.bincount(budget_at).argmin()
+        where = table.where(table.first_row(budget_at == rarest), "budget")
+        raise InputError(f"{where}: no run has every budget, and {budgets[rarest]} is the rarest")
+
     cut_short = present.any(axis=-1) & ~present.all(axis=-1)
     status = np.where(present.any(axis=-1), status_of(returns), Status.MISSING)
-    protocol = task.protocol | {"total_steps": int(budgets[-1]), "n_checkpoints": len(budgets)}
     return Landscape(
-        task=replace(task, protocol=protocol),
+        task=task,
         serialized_space=covering(load_space(None, task), config_table, task).to_serialized_dict(),
         configs=config_table,
         seeds=seeds,
@@ -72,8 +77,10 @@ def read_configs(source: str | Path | pd.DataFrame, task: Task) -> pd.DataFrame:
     """A user's configurations: a row each, or those of a whole landscape in ARLBench's layout."""
     if isinstance(source, pd.DataFrame):
         table = _respelled(Table.from_frame(source, "configs"))
-    else:
+    elif isinstance(source, str | Path):
         table = _respelled(read_table(Path(source).expanduser(), task.hyperparameters))
+    else:
+        raise InputError(f"configs must be a file or a DataFrame, not a {type(source).__name__}")
     if {"run_id", "performance"} <= set(table.cells):
         return _distinct_configs(table, task)[0]
     return configurations.from_table(table, task, ignored={"run_id", "score"})
@@ -81,6 +88,11 @@ def read_configs(source: str | Path | pd.DataFrame, task: Task) -> pd.DataFrame:
 
 def export(landscape: Landscape, out: str | Path) -> None:
     """Write the runs that are done or have diverged as CSV, compressed if `out` ends in .gz."""
+    out = Path(out).expanduser()
+    if out.exists() and not out.is_file():
+        raise InputError(f"{out} is not a regular file; name a file to write")
+    if not has_result(landscape.status).any():
+        raise InputError("the landscape has no finished runs to export")
     hyperparameters = {
         f"hp_config.{name}": pa.array(
             [None if pd.isna(v) else str(v) for v in column.tolist()], "str"
@@ -91,7 +103,7 @@ def export(landscape: Landscape, out: str | Path) -> None:
     finished = np.broadcast_to(has_result(landscape.status)[..., None], landscape.returns.shape)
     cells = np.flatnonzero(finished)
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
-    with replacing(Path(out).expanduser()) as draft, pa.output_stream(draft) as stream:
+    with replacing(out.resolve()) as draft, pa.output_stream(draft) as stream:
         stream.write(",".join(header).encode() + b"\n")
         for start in range(0, len(cells), _ROWS_PER_WRITE):
             cell = np.unravel_index(cells[start : start + _ROWS_PER_WRITE], finished.shape)
@@ -110,6 +122,14 @@ def _task_named_by(path: Path) -> str:
     if len(named) != 1:
         raise InputError(f"the name of {path} does not tell its task; add task=NAME")
     return named[0]
+
+
+def _with_budgets(task: Task, budgets: np.ndarray, path: Path) -> Task:
+    changes = {"space": task.space, "total_steps": budgets[-1], "n_checkpoints": len(budgets)}
+    try:
+        return Task.from_config(task.name, task.protocol | changes)
+    except InputError as error:
+        raise InputError(f"{path}, column budget must count environment steps: {error}") from error
 
 
 def _respelled(table: Table) -> Table:

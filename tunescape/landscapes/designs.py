@@ -98,7 +98,9 @@ class Designs:
                 "add design=NAME to keep both, or choose another out="
             )
         longer = max(stored, new, key=lambda design: len(design.identities))
-        return replace(longer, seeds=max(stored.seeds, new.seeds, key=len))
+        union = replace(longer, seeds=max(stored.seeds, new.seeds, key=len))
+        check_size(len(union.identities), len(union.seeds), len(union.budgets))
+        return union
 
     def _path(self, name: str, number: int) -> Path:
         return self.folder / f"{name}.{number}.parquet"

@@ -28,6 +28,8 @@ _FIELDS = {
     "ordinal": {"sequence"},
     "constant": {"value"},
 }
+_TOP_FIELDS = {"hyperparameters", "conditions", "forbiddens", "name", "meta", "seed"}
+_TOP_FIELDS |= {"format_version", "json_format_version", "python_module_version"}
 _IGNORED_FIELDS = {"type", "name", "meta", "default", "default_value"}
 
 
@@ -38,6 +40,9 @@ def load_space(
     source = task.space if source is None else source
     if isinstance(source, CS.ConfigurationSpace):
         where, content = "the space", source.to_serialized_dict()
+    elif not isinstance(source, str | Path):
+        kind = type(source).__name__
+        raise InputError(f"space must be a name, a file or a ConfigurationSpace, not a {kind}")
     elif source in configs.options("space"):
         where, content = f"space {source}", configs.option("space", str(source))
     elif Path(source).expanduser().is_file():
@@ -82,7 +87,9 @@ def _read(path: Path) -> Any:
     try:
         # OmegaConf's YAML reads 1e-6 as a number. Nothing in the file is interpolated or run.
         return OmegaConf.to_container(OmegaConf.create(path.read_text("utf-8-sig").expandtabs()))
-    except (yaml.YAMLError, OmegaConfBaseException, UnicodeError, AssertionError) as error:
+    except AssertionError:  # OmegaConf's answer to a lone value
+        return None
+    except (yaml.YAMLError, OmegaConfBaseException, UnicodeError) as error:
         raise InputError(f"{path} is not UTF-8 YAML or JSON: {error}") from error
 
 
@@ -107,8 +114,13 @@ def _plain(name: Any) -> str:
 
 def _check_rules(content: Mapping[str, Any], task: Task, where: str) -> None:
     """The algorithm's own conditions always hold. Others would be ignored, so are refused."""
+    for key in content.keys() - _TOP_FIELDS:
+        raise unknown("field", key, _TOP_FIELDS, where)
+    rules = [content.get(key) or [] for key in ("conditions", "forbiddens")]
+    if not all(isinstance(entries, list) for entries in rules):
+        raise InputError(f"{where}: conditions and forbiddens must be lists")
     own = [("EQ", name, item.switch, True) for name, item in task.hyperparameters.items()]
-    for rule in [*(content.get("conditions") or []), *(content.get("forbiddens") or [])]:
+    for rule in rules[0] + rules[1]:
         fields = rule if isinstance(rule, Mapping) else {}
         child, parent = _plain(fields.get("child")), _plain(fields.get("parent"))
         if (fields.get("type"), child, parent, fields.get("value")) not in own:

@@ -22,7 +22,7 @@ _MOST_TITLE_LINES = 100
 _HEAD_BYTES = 2**16
 _EMPTY = ("", "na", "n/a", "#n/a", "<na>", "nan", "none", "null")
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
-_DECIMAL_COMMA = r"[+-]?\d*,\d+(?:e[+-]?\d+)?\s*"
+_DECIMAL = r"[+-]?\d*[{}]\d+(?:e[+-]?\d+)?\s*"
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -109,7 +109,7 @@ def read_table(path: Path, known_columns: Collection[str]) -> Table:
     cells.columns = _names([header[n] for n in kept], str(path))
     if cells.empty:
         raise InputError(f"{path} has a header but no rows")
-    return Table(str(path), cells, "," if _uses_decimal_commas(cells) else ".")
+    return Table(str(path), cells, _decimal_mark(cells, path))
 
 
 def _find_header(path: Path, known_columns: Collection[str]) -> tuple[int, str, list[str]]:
@@ -141,11 +141,16 @@ def _names(header: Collection[Any], source: str) -> list[str]:
     return names
 
 
-def _uses_decimal_commas(cells: pd.DataFrame) -> bool:
-    """Beside any decimal point, a comma is left as it is, and its cell refused as no number."""
-    distinct = [cells[name].drop_duplicates() for name in cells]
-
-    def anywhere(pattern: str) -> bool:
-        return any(texts.str.fullmatch(pattern, case=False).any() for texts in distinct)
-
-    return anywhere(_DECIMAL_COMMA) and not anywhere(_DECIMAL_COMMA.replace(",", r"\."))
+def _decimal_mark(cells: pd.DataFrame, path: Path) -> str:
+    """Where both marks occur, one of them may group thousands, so the file is refused."""
+    examples: dict[str, str] = {}
+    for name in cells:
+        texts = cells[name].drop_duplicates()
+        for mark in ".,":
+            found = texts[texts.str.fullmatch(_DECIMAL.format(mark), case=False)]
+            if len(found):
+                example = f"{found.iloc[0]!r} in row {found.index[0]}, column {name}"
+                examples.setdefault(mark, example)
+    if len(examples) > 1:
+        raise InputError(f"{path} mixes decimal points and commas: {'; '.join(examples.values())}")
+    return next(iter(examples), ".")

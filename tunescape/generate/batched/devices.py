@@ -4,11 +4,13 @@ import importlib.util
 import json
 import math
 import os
+import platform
 import subprocess
 import sys
 from dataclasses import dataclass
 
 import joblib
+import numpy as np
 import psutil
 
 from tunescape.errors import TunescapeError
@@ -31,10 +33,7 @@ class Device:
     kind: str
     memory: int  # bytes that its lanes may fill
     environment: dict[str, str]  # confines a worker to it
-
-    @property
-    def is_gpu(self) -> bool:
-        return self.kind != "CPU core"
+    is_gpu: bool = True
 
 
 def find_devices(most: int | None = None) -> list[Device]:
@@ -56,7 +55,10 @@ def _cores() -> list[Device]:
     environment = {"JAX_PLATFORMS": "cpu", "PJRT_NPROC": "1", "OPENBLAS_NUM_THREADS": "1"}
     memory = psutil.virtual_memory()
     count = max(1, min(joblib.cpu_count(), memory.available // _WORKER_BYTES))
-    return [Device("CPU core", memory.total // (2 * count), environment)] * count
+    # Rounding follows the instruction set, so that is what a run records.
+    vectors = np.show_config("dicts")["SIMD Extensions"].get("found", [])[-1:]
+    kind = " ".join([platform.machine(), *vectors, "core"])
+    return [Device(kind, memory.total // (2 * count), environment, is_gpu=False)] * count
 
 
 def _gpus() -> list[Device]:

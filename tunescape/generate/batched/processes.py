@@ -24,7 +24,8 @@ class Worker:
 
     def __init__(self, device: Device, inbox: Inbox) -> None:
         self.device = device
-        environment = os.environ | device.environment | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        search_path = os.pathsep.join(entry for entry in sys.path if isinstance(entry, str))
+        environment = os.environ | device.environment | {"PYTHONPATH": search_path}
         self._process = subprocess.Popen(
             COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, text=True
         )

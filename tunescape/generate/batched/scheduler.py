@@ -36,6 +36,11 @@ class _Batch:
         traced = self.group.traced.iloc[rows].to_dict("list")
         return {"shape": self.group.shape, "traced": traced, "seeds": seeds.tolist()}
 
+    def narrow(self) -> bool:
+        """Halve the group's lanes, if that is possible."""
+        self.group.lanes = min(self.group.lanes, max(1, self.lanes // 2))
+        return self.lanes > 1
+
     @property
     def n_checkpoints(self) -> int:
         return self.group.shape["n_checkpoints"]
@@ -50,7 +55,8 @@ class Scheduler:
         self._workers: list[Worker] = []
         self._batches: dict[Worker, _Batch] = {}
         self._last_groups: dict[Worker, Group] = {}
-        self._deaths: Counter[tuple[int, ...]] = Counter()
+        self._crashes: Counter[tuple[int, ...]] = Counter()  # by batch
+        self._after_crash: set[Worker] = set()  # replacements that have yet to finish a batch
         self._versions = ""
 
     def __enter__(self) -> Self:
@@ -112,17 +118,16 @@ class Scheduler:
         return group is self._last_groups.get(worker), len(group.pending) / (1 + n_busy)
 
     def _receive(self, worker: Worker, reply: dict[str, Any], progress: Progress) -> Runs | None:
-        if "exit_code" in reply:
-            worker.stop()
-            self._workers.remove(worker)
-            if worker not in self._batches:  # idle, so there is no work left for it
-                return None
-            self._workers.append(Worker(worker.device, self._inbox))
+        if worker not in self._batches:  # replaced already, or it died with nothing to do
+            self._remove(worker)
+            return None
         batch = self._batches[worker]
         if "error" in reply:
             del self._batches[worker]
             progress.advance(trained=-len(batch.runs) * len(batch.returns) / batch.n_checkpoints)
-            if self._retried(batch, reply):
+            if self._recover(worker, batch, reply):
+                log.warning("%s; trying again on %d lanes", reply["error"], batch.group.lanes)
+                batch.group.pending = np.concatenate([batch.runs, batch.group.pending])
                 return None
             progress.advance(trained=len(batch.runs))
             return self._runs(worker, batch, reply["error"])
@@ -130,25 +135,28 @@ class Scheduler:
         progress.advance(len(batch.runs) / batch.n_checkpoints, len(batch.runs) * reply["steps"])
         if len(batch.returns) < batch.n_checkpoints:
             return None
+        self._after_crash.discard(worker)
         return self._runs(worker, self._batches.pop(worker), error=None)
 
-    def _retried(self, batch: _Batch, reply: dict[str, Any]) -> bool:
-        """Queue a batch again if it may yet succeed, on fewer lanes if memory ran out."""
-        shrink = reply.get("out_of_memory", False)
-        if "exit_code" in reply:
-            # Once may be chance. Twice is most likely the kernel, which kills when memory runs out.
-            attempt = (id(batch.group), batch.lanes, *batch.runs[0])
-            self._deaths[attempt] += 1
-            shrink = self._deaths[attempt] > 1
-        elif not shrink:
-            return False
-        if shrink:
-            if batch.lanes == 1:
-                return False
-            batch.group.lanes = min(batch.group.lanes, batch.lanes // 2)
-        log.warning("%s; trying again on %d lanes", reply["error"], batch.group.lanes)
-        batch.group.pending = np.concatenate([batch.runs, batch.group.pending])
-        return True
+    def _recover(self, worker: Worker, batch: _Batch, reply: dict[str, Any]) -> bool:
+        """Mend what may have caused an error. Is the batch worth another try?"""
+        if reply.get("out_of_memory"):
+            return batch.narrow()
+        attempt = (id(batch.group), batch.lanes, *batch.runs[0])
+        self._crashes[attempt] += 1
+        self._remove(worker)  # some errors, such as CUDA's, last as long as the process
+        if worker in self._after_crash and self._workers:
+            log.warning("one %s failed twice in a row, and is left out", worker.device.kind)
+            return True
+        self._workers.append(Worker(worker.device, self._inbox))
+        self._after_crash.add(self._workers[-1])
+        # Once may be chance. A second death is most likely the kernel, when memory runs out.
+        return self._crashes[attempt] == 1 or ("exit_code" in reply and batch.narrow())
+
+    def _remove(self, worker: Worker) -> None:
+        if worker in self._workers:
+            worker.stop()
+            self._workers.remove(worker)
 
     def _runs(self, worker: Worker, batch: _Batch, error: str | None) -> Runs:
         rows, seeds = batch.runs.T

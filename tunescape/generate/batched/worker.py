@@ -1,13 +1,15 @@
 """A worker process: answers the scheduler's requests, one JSON object a line, on one device.
 
-It never touches the store, and ends at its next line once the scheduler has gone.
+It never touches the store, and ends as soon as the scheduler has gone.
 """
 
 import json
 import os
+import queue
 import re
 import signal
 import sys
+import threading
 import types
 import warnings
 from collections.abc import Iterator
@@ -29,13 +31,21 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the scheduler's to handle
     replies = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # whatever a library prints is no reply
+    requests: queue.SimpleQueue[str] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
     cache = platformdirs.user_cache_path("tunescape") / "compiled"
     _set_up_jax(cache)
     with suppress(BrokenPipeError), os.fdopen(replies, "w") as output:
-        for line in sys.stdin:
+        for line in iter(requests.get, None):
             with _mending(cache):
                 for reply in _replies(json.loads(line)):
                     print(json.dumps(reply), file=output, flush=True)
+
+
+def _listen(requests: queue.SimpleQueue[str]) -> None:
+    for line in sys.stdin:
+        requests.put(line)
+    os._exit(0)  # at once, or an orphan would hold the GPU's memory against the next command
 
 
 def _set_up_jax(cache: Path) -> None:

@@ -48,7 +48,7 @@ class LunarLander(Environment[LanderState, EnvParams]):
         state, reward = rules.advance(state, self.throttle(jnp.asarray(action)), draws)
         return state.observation, state, reward, state.terminated, {}
 
-    def observe(self, key: Array, state: LanderState, action: Any, params: EnvParams) -> Array:
+    def get_obs(self, state: LanderState, params: Any = None, key: Any = None) -> Array:
         return state.observation
 
     def is_terminated(self, state: LanderState, params: EnvParams) -> Array:
