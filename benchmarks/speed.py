@@ -106,7 +106,7 @@ PEERS = {"arlbench": time_arlbench, "arlbench-looped": time_looped_arlbench, "re
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--task", default="cc_acrobot_ppo")
-    arguments.add_argument("--configs", type=int, default=48)
+    arguments.add_argument("--configs", type=int, default=32)
     arguments.add_argument("--seeds", type=int, default=4)
     arguments.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     given = arguments.parse_args()
