@@ -12,7 +12,8 @@ import numpy as np
 
 from benchmarks.lunar_lander.policies import Policy
 from benchmarks.peers import FOLDER, interpreter
-from tunescape.generate.batched.environments import Environment
+from tunescape.generate.batched.distributions import PolicyOutput
+from tunescape.generate.batched.environments import Environment, Episodes, Step
 
 _SERVER = FOLDER / "envpool_server.py"
 
@@ -67,12 +68,19 @@ class Ours:
         return np.asarray(reward), np.asarray(done)
 
 
+def step_plainly(landers: Environment, keys: Any, episodes: Episodes, actions: Any) -> Step:
+    """Take continuous actions as plain points, which the engine holds in its Gaussian's form."""
+    if actions.ndim == 2:
+        actions = landers.actions.mode(PolicyOutput(actions, log_std=None))
+    return landers.step(keys, episodes, actions)
+
+
 @functools.cache
 def _compiled(task: str, n_envs: int) -> tuple[Callable, Callable]:
     batch = Environment(task)
     return (
         jit(lambda key: batch.reset(jax.random.split(key, n_envs))),
-        jit(lambda key, *args: batch.step(jax.random.split(key, n_envs), *args)),
+        jit(lambda key, *args: step_plainly(batch, jax.random.split(key, n_envs), *args)),
     )
 
 

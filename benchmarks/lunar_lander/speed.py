@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.common import print_checks
 from benchmarks.lunar_lander.policies import CONTINUOUS, DISCRETE
-from benchmarks.lunar_lander.simulators import envpool, jit, new_key
+from benchmarks.lunar_lander.simulators import envpool, jit, new_key, step_plainly
 from tunescape.generate.batched.environments import Environment, Episodes
 from tunescape.generate.lunar_lander import continuous_heuristic, discrete_heuristic
 
@@ -48,7 +48,7 @@ def our_rate(task: str, n_envs: int, seed: int, wait_for_others: Callable) -> fl
     def rollout(episodes: Episodes, key: jax.Array) -> tuple[Episodes, jax.Array]:
         def step(episodes: Episodes, inputs: tuple) -> tuple[Episodes, jax.Array]:
             count, keys = inputs
-            result = landers.step(keys, episodes, act(episodes.observation))
+            result = step_plainly(landers, keys, episodes, act(episodes.observation))
             return restart(result, count + 1), result.reward
 
         reset_key, step_key = jax.random.split(key)
