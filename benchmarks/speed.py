@@ -94,7 +94,12 @@ def time_rejax(runs):
     trials = run_peer("rejax", [([short | {"lanes": n}] * 2 * n, flags) for n, flags in settings])
     seconds = {key: trial[-1]["seconds"] for key, (_, trial) in zip(settings, trials, strict=True)}
     print("rejax, seconds for a tenth of a run:", seconds, file=sys.stderr)
-    lanes, flags = min(seconds, key=seconds.get)
+    # Wider batches pad more, which the trial does not show, so they must be clearly faster.
+    close = [key for key in settings if seconds[key] <= 1.02 * min(seconds.values())]
+    return time_rejax_at(runs, *min(close, key=lambda key: (key[0], seconds[key])))
+
+
+def time_rejax_at(runs, lanes, flags):
     shares = np.array_split([run | {"lanes": lanes} for run in runs], len(CORES))
     name = f"rejax, {lanes} lanes{', 512-bit vectors' if flags else ''}"
     return name, *time_peer("rejax", shares, flags)
