@@ -49,7 +49,10 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     paths = [path for task in LEARNING_RATES for path in train(task, options.seed)]
-    return outcomes.check(map(load_network, paths), options.episodes, options.seed)
+    *others, hovering = map(load_network, paths)
+    failed = outcomes.check(others, options.episodes, options.seed)
+    # envpool keeps every exhaust particle, so it takes about a second for a hovering episode.
+    return outcomes.check([hovering], options.episodes // 10, options.seed) or failed
 
 
 if __name__ == "__main__":
