@@ -51,7 +51,7 @@ def main() -> int:
     paths = [path for task in LEARNING_RATES for path in train(task, options.seed)]
     *others, hovering = map(load_network, paths)
     failed = outcomes.check(others, options.episodes, options.seed)
-    # envpool keeps every exhaust particle, so it takes about a second for a hovering episode.
+    # envpool keeps every exhaust particle, so it takes seconds for a hovering episode.
     return outcomes.check([hovering], options.episodes // 10, options.seed) or failed
 
 
