@@ -1,6 +1,7 @@
 """A landscape whose runs are real but take milliseconds, and ways to look into its folder."""
 
 import sys
+import time
 
 import pandas as pd
 
@@ -32,6 +33,18 @@ def tiny_arguments(out, **changes):
 
 def tiny_command(out, **changes):
     return [sys.executable, "-m", "tunescape", *tiny_arguments(out, **changes)]
+
+
+def command(name, **keys):
+    return [sys.executable, "-m", "tunescape", name, *(f"{k}={v}" for k, v in keys.items())]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+    return result
 
 
 def parts(folder):

@@ -1,12 +1,12 @@
 """Kills, full disks, races, damage and failing workers."""
 
+import json
 import os
 import re
 import shlex
 import signal
 import subprocess
 import sys
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +15,15 @@ import psutil
 import pytest
 
 import tunescape
-from tests.helpers import N_CONFIGS, N_SEEDS, generate_tiny, parts, stored_rows, tiny_command
+from tests.helpers import (
+    N_CONFIGS,
+    N_SEEDS,
+    generate_tiny,
+    parts,
+    stored_rows,
+    tiny_command,
+    wait_for,
+)
 from tunescape.generate.batched import processes, scheduler
 
 SLOW = {"task.total_steps": 200_000}  # long enough to be caught between two batches
@@ -23,13 +31,6 @@ SLOW = {"task.total_steps": 200_000}  # long enough to be caught between two bat
 
 def assert_same_landscape(folder, expected):
     np.testing.assert_array_equal(tunescape.load(folder).returns, tunescape.load(expected).returns)
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
 
 
 @pytest.fixture(scope="module")
@@ -137,10 +138,10 @@ def faulty_replies(request):
     import jax.numpy as jnp
     from tunescape.generate.batched import lanes
     train = lanes.train
-    def faulty_train(shape, traced, seeds):
+    def faulty_train(shape, traced, seeds, resumer):
         if {condition}:
             {fault}
-        return train(shape, traced, seeds)
+        return train(shape, traced, seeds, resumer)
     lanes.train = faulty_train
     yield from replies(request)
     lanes.train = train
@@ -189,7 +190,10 @@ def test_a_busy_worker_ends_with_its_scheduler(monkeypatch):
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen(processes.COMMAND, text=True, **pipes) as worker:
         try:
-            print('{"shape": 0, "traced": 0, "seeds": 0}', file=worker.stdin, flush=True)
+            request = dict.fromkeys(
+                ["shape", "traced", "seeds", "snapshots", "snapshot_seconds"], ""
+            )
+            print(json.dumps(request), file=worker.stdin, flush=True)
             assert "busy\n" in worker.stderr
             worker.stdin.close()
             assert worker.wait(30) == 0

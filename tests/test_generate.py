@@ -9,7 +9,7 @@ import pytest
 import tunescape
 from tests.helpers import N_CONFIGS, N_SEEDS, TINY, contents, generate_tiny, stored_rows
 from tunescape.generate import generate
-from tunescape.generate.batched.devices import Device, choose_lanes, gpu_devices
+from tunescape.generate.batched.devices import Device, choose_lanes, gpu_devices, with_room_for
 
 
 def test_every_run_is_stored_once_with_how_it_was_made(unbroken):
@@ -101,12 +101,31 @@ def test_any_gymnax_environment_learns_by_name(tmp_path):
 
 def test_gpu_lanes_fill_memory_and_spread_evenly():
     gpu = Device("H100", 60 * 10**9, {})
-    assert choose_lanes([gpu], bytes_per_run=10**6, n_runs=20_480) == 6827
-    assert choose_lanes([gpu], bytes_per_run=10**8, n_runs=20_480) == 586
-    assert choose_lanes([gpu] * 4, bytes_per_run=10**6, n_runs=100) == 25
+    assert choose_lanes([gpu], "ppo", bytes_per_run=10**6, n_runs=20_480) == 6827
+    assert choose_lanes([gpu], "ppo", bytes_per_run=10**8, n_runs=20_480) == 586
+    assert choose_lanes([gpu] * 4, "ppo", bytes_per_run=10**6, n_runs=100) == 25
 
 
 def test_each_gpu_worker_sees_one_of_the_gpus_that_were_granted(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3, GPU-5f2a")
     devices = gpu_devices([("H100", 1), ("H100", 1)])
     assert [device.environment["CUDA_VISIBLE_DEVICES"] for device in devices] == ["3", "GPU-5f2a"]
+
+
+def test_fewer_cores_train_when_each_run_needs_more_than_a_core_s_share():
+    cores = [Device("core", 10**9, {}, is_gpu=False)] * 8
+    assert len(with_room_for(cores, 10**9)) == 8
+    roomy = with_room_for(cores, 3 * 10**9)
+    assert len(roomy) == 2
+    assert choose_lanes(roomy, "dqn", 3 * 10**9, n_runs=100) == 1
+    with pytest.raises(tunescape.InputError, match=r"needs 9\.0 GB of memory, and at most 8\.0"):
+        with_room_for(cores, 9 * 10**9)
+
+
+def test_a_run_that_cannot_fit_is_refused_with_its_size(tmp_path):
+    task = tunescape.load_task("gymnax_dqn", environment="Breakout-MinAtar", total_steps=10**9)
+    configs = pd.DataFrame({"buffer_size": [2 * 10**9]})
+    # A billion transitions, of two 400-number observations and three numbers more.
+    with pytest.raises(tunescape.InputError, match=r"one run needs 3,212\.0 GB"):
+        generate(task, tmp_path / "out", configs=configs, n_seeds=1)
+    assert not (tmp_path / "out").exists()

@@ -15,24 +15,15 @@ from scipy import stats
 
 import tunescape
 from tests.helpers import PROTOCOL, TINY
+from tests.training import KEY, by_lane, curves, programs, shape_of
 from tunescape.generate import trigonometry
 from tunescape.generate.batched import evaluation, lanes, ppo
+from tunescape.generate.batched.algorithms import algorithm_for
 from tunescape.generate.batched.distributions import Gaussian, PolicyOutput
 from tunescape.generate.batched.environments import SHORTEST_EPISODE, Environment
 from tunescape.generate.batched.evaluation import mean_returns
 from tunescape.generate.batched.normalization import Normalizer
 from tunescape.generate.batched.shuffle import permutation
-
-KEY = jax.random.key(0, impl="philox4x32")
-
-
-def curves(shape, seeds, **changes):
-    """[lane, checkpoint]"""
-    traced = {
-        name: np.resize((shape | changes)[name], len(seeds)) for name in ppo.Hyperparameters._fields
-    }
-    return np.array([returns for _, returns in lanes.train(shape, traced, seeds)]).T
-
 
 LANDER = tunescape.load_task("box2d_continuous_lunar_lander_ppo", **PROTOCOL | {"n_steps": 64})
 
@@ -68,23 +59,13 @@ def test_other_traced_values_seeds_and_lengths_compile_nothing(caplog):
 
 
 @pytest.mark.parametrize(
-    "task", ["cc_acrobot_ppo", "cc_continuous_mountain_car_ppo", "box2d_lunar_lander_ppo"]
+    "task", ["cc_acrobot_dqn", "cc_pendulum_sac", "cc_pendulum_ppo", "box2d_lunar_lander_ppo"]
 )
 def test_programs_lower_for_cuda_without_host_callbacks(task, monkeypatch):
     monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
-    shape = tunescape.load_task(task).baseline | {"minibatch_size": 8}
-    algorithm, seeds = lanes.algorithm_for(shape), np.zeros(1024, np.uint32)
-    start, evaluate = lanes.agent_programs(algorithm.agent, 128)
-    state = jax.eval_shape(start, seeds)
-    hyperparameters = ppo.Hyperparameters(
-        *(np.full(1024, shape[name]) for name in ppo.Hyperparameters._fields)
-    )
-    for traced in [
-        start.trace(seeds),
-        lanes.training_program(algorithm).trace(state, hyperparameters, seeds, 0, 1),
-        evaluate.trace(state, seeds, 0),
-    ]:
-        text = traced.lower(lowering_platforms=("cuda",)).as_text()
+    shape = shape_of(task, buffer_prio_sampling=True, normalize_observations=True)
+    for program, arguments in programs(shape, 1024):
+        text = program.trace(*arguments).lower(lowering_platforms=("cuda",)).as_text()
         assert "stablehlo" in text
         assert not re.search(r"callback|infeed|outfeed|stablehlo\.(send|recv)|lapack|xla_cpu", text)
 
@@ -92,27 +73,20 @@ def test_programs_lower_for_cuda_without_host_callbacks(task, monkeypatch):
 # MNISTBandit downloads its images.
 @pytest.mark.parametrize("name", sorted(set(gymnax.registered_envs) - {"MNISTBandit-bsuite"}))
 def test_every_gymnax_environment_fits_the_programs(name):
-    shape = TINY.baseline | {"environment": name}
-    algorithm, seeds = lanes.algorithm_for(shape), np.zeros(2, np.uint32)
-    start, evaluate = lanes.agent_programs(algorithm.agent, 8)
-    hyperparameters = ppo.Hyperparameters(
-        *(np.full(2, shape[name]) for name in ppo.Hyperparameters._fields)
-    )
-    state = jax.eval_shape(start, seeds)
-    after = jax.eval_shape(lanes.training_program(algorithm), state, hyperparameters, seeds, 0, 1)
-    assert after == state  # weak types too, or the next checkpoint would compile again
-    assert jax.eval_shape(evaluate, state, seeds, 0).shape == (2,)
+    _, (train, arguments), (evaluate, learners) = programs(TINY.baseline | {"environment": name}, 2)
+    # Weak types too, or the next checkpoint would compile again.
+    assert jax.eval_shape(train, *arguments) == arguments[0]
+    assert jax.eval_shape(evaluate, *learners).shape == (2,)
 
 
 def test_steps_round_up_to_whole_rollouts_between_checkpoints():
     shape = TINY.baseline | {"total_steps": 300}  # 150 a checkpoint, in rollouts of 128
-    traced = {name: [shape[name]] * 4 for name in ppo.Hyperparameters._fields}
-    assert [steps for steps, _ in lanes.train(shape, traced, range(4))] == [256, 256]
+    assert [steps for steps, _ in lanes.train(shape, by_lane(shape, 4), range(4))] == [256, 256]
 
 
 def test_a_rollout_replays_in_gymnax_and_restarts_each_episode_afresh():
     shape = TINY.baseline | {"environment": "CartPole-v1", "n_steps": 100}
-    algorithm = lanes.algorithm_for(shape)
+    algorithm = algorithm_for(shape)
     _, rollout = jax.jit(lambda key: algorithm.collect(algorithm.agent.start(key), key))(KEY)
     seen = np.concatenate([rollout.observation, rollout.last_observation[:, None]], axis=1)
     env, params = gymnax.make("CartPole-v1")

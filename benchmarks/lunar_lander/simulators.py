@@ -12,14 +12,11 @@ import numpy as np
 
 from benchmarks.lunar_lander.policies import Policy
 from benchmarks.peers import FOLDER, interpreter
-from tunescape.generate.batched.distributions import PolicyOutput
+from tunescape.generate.batched.distributions import Gaussian
 from tunescape.generate.batched.environments import Environment, Episodes, Step
+from tunescape.generate.batched.lanes import compiled, random_key
 
 _SERVER = FOLDER / "envpool_server.py"
-
-# As the engine compiles and draws.
-jit = functools.partial(jax.jit, compiler_options={"xla_cpu_prefer_vector_width": 512})
-new_key = functools.partial(jax.random.key, impl="philox4x32")
 
 
 class Simulator(Protocol):
@@ -57,7 +54,7 @@ def envpool(task: str, n_envs: int, seed: int) -> Iterator[Envpool]:
 class Ours:
     def __init__(self, task: str, n_envs: int, seed: int) -> None:
         reset, self._step = _compiled(task, n_envs)
-        self._key, reset_key = jax.random.split(new_key(seed))
+        self._key, reset_key = jax.random.split(random_key(seed))
         self.episodes = reset(reset_key)
         self.observation = np.asarray(self.episodes.observation)
 
@@ -71,7 +68,7 @@ class Ours:
 def step_plainly(landers: Environment, keys: Any, episodes: Episodes, actions: Any) -> Step:
     """Take continuous actions as plain points, which the engine holds in its Gaussian's form."""
     if actions.ndim == 2:
-        actions = landers.actions.mode(PolicyOutput(actions, log_std=None))
+        actions = Gaussian.exactly(actions)
     return landers.step(keys, episodes, actions)
 
 
@@ -79,8 +76,8 @@ def step_plainly(landers: Environment, keys: Any, episodes: Episodes, actions: A
 def _compiled(task: str, n_envs: int) -> tuple[Callable, Callable]:
     batch = Environment(task)
     return (
-        jit(lambda key: batch.reset(jax.random.split(key, n_envs))),
-        jit(lambda key, *args: step_plainly(batch, jax.random.split(key, n_envs), *args)),
+        compiled(lambda key: batch.reset(jax.random.split(key, n_envs))),
+        compiled(lambda key, *args: step_plainly(batch, jax.random.split(key, n_envs), *args)),
     )
 
 

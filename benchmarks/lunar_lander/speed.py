@@ -16,7 +16,8 @@ import numpy as np
 
 from benchmarks.common import print_checks
 from benchmarks.lunar_lander.policies import CONTINUOUS, DISCRETE
-from benchmarks.lunar_lander.simulators import envpool, jit, new_key, step_plainly
+from benchmarks.lunar_lander.simulators import envpool, step_plainly
+from tunescape.generate.batched import lanes
 from tunescape.generate.batched.environments import Environment, Episodes
 from tunescape.generate.lunar_lander import continuous_heuristic, discrete_heuristic
 
@@ -59,8 +60,8 @@ def our_rate(task: str, n_envs: int, seed: int, wait_for_others: Callable) -> fl
     def run(keys: jax.Array) -> jax.Array:
         return jax.lax.scan(rollout, landers.reset(jax.random.split(keys[0], n_envs)), keys[1:])[1]
 
-    keys = jax.random.split(new_key(seed), 1 + OUR_ROLLOUTS)
-    compiled = jit(run).lower(keys).compile()
+    keys = jax.random.split(lanes.random_key(seed), 1 + OUR_ROLLOUTS)
+    compiled = lanes.compiled(run).lower(keys).compile()
     wait_for_others()
     started = time.perf_counter()
     rewards = compiled(keys).block_until_ready()

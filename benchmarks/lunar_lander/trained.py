@@ -9,7 +9,8 @@ import numpy as np
 import tunescape
 from benchmarks.lunar_lander import outcomes
 from benchmarks.lunar_lander.policies import LAYERS, load_network
-from tunescape.generate.batched import lanes, ppo
+from tunescape.generate.batched import lanes
+from tunescape.generate.batched.algorithms import algorithm_for, hyperparameters_for
 
 FOLDER = Path("runs/lunar_lander")
 N_ITERATIONS = 70
@@ -28,9 +29,9 @@ LEARNING_RATES = {
 def train(task: str, seed: int) -> list[Path]:
     """Train with each of the task's learning rates, and save the policy networks."""
     settings, rates = tunescape.load_task(task).baseline | _GOOD, LEARNING_RATES[task]
-    traced = {name: np.full(len(rates), settings[name]) for name in ppo.Hyperparameters._fields}
-    hyperparameters = ppo.Hyperparameters(**traced | {"learning_rate": np.r_[*rates.values()]})
-    algorithm, seeds = lanes.algorithm_for(settings), np.full(len(rates), seed, np.uint32)
+    traced = {name: [value] * len(rates) for name, value in settings.items()}
+    hyperparameters = hyperparameters_for(settings, traced | {"learning_rate": [*rates.values()]})
+    algorithm, seeds = algorithm_for(settings), np.full(len(rates), seed, np.uint32)
     start, _ = lanes.agent_programs(algorithm.agent, settings["n_eval_episodes"])
     state = lanes.training_program(algorithm)(start(seeds), hyperparameters, seeds, 0, N_ITERATIONS)
     actors = state.learner.weights.actor["params"]

@@ -27,6 +27,7 @@ def generate(arguments: dict[str, str]) -> None:
       sampler_seed=0        which sample
       design=sample         the name under which the folder keeps this list of runs
       engine.lanes=N        runs at once on each core or GPU, if not chosen from the device
+      engine.snapshot_seconds=60   save unfinished runs at a checkpoint after this much work
       launcher.workers=N    the most cores or GPUs to use, if not all
       dry_run=true          say what would be trained, and write nothing
     """

@@ -16,7 +16,7 @@ from tunescape.landscapes.arlbench import read_configs
 from tunescape.landscapes.designs import DEFAULT_DESIGN, Design
 from tunescape.landscapes.landscape import Landscape, Status
 from tunescape.landscapes.sampling import sample
-from tunescape.landscapes.settings import COUNT, FLAG, NATURAL
+from tunescape.landscapes.settings import AMOUNT, COUNT, FLAG, NATURAL
 from tunescape.landscapes.store import Store
 from tunescape.landscapes.tasks import Task, as_task
 
@@ -35,6 +35,7 @@ def generate(
     sampler_seed: int = 0,
     design: str = DEFAULT_DESIGN,
     lanes: int | None = None,
+    snapshot_seconds: float = 60,
     workers: int | None = None,
     dry_run: bool = False,
     progress: bool = True,
@@ -51,12 +52,14 @@ def generate(
         space: A space's name, its file, or a ConfigSpace. By default the task's.
         design: The name under which the folder keeps this list of runs.
         lanes: How many runs a core or GPU trains at once. By default chosen from the device.
+        snapshot_seconds: A checkpoint saves its runs' state if that keeps this much work.
         workers: The most cores or GPUs to use. By default all.
         dry_run: Return the landscape as it stands, and write nothing.
     """
     task = as_task(task)
     check_supported(task)
     lanes, workers = _optional_count(lanes, "lanes"), _optional_count(workers, "workers")
+    snapshot_seconds = AMOUNT.legal(snapshot_seconds, "snapshot_seconds")
     wanted = _design(
         task,
         spaces.load_space(space, task),
@@ -68,18 +71,19 @@ def generate(
     store = Store(out)
     store.check(task, design, wanted)
     before = store.landscape(task, wanted)
-    groups = shape_groups(wanted, before)
+    groups = shape_groups(wanted, before, store.snapshots.runs())
     n_pending = sum(len(group.pending) for group in groups)
     plan = f"{before}; {n_pending} runs to train, in {len(groups)} shape groups"
     if FLAG.legal(dry_run, "dry_run"):
         log.info(plan)
         return before
 
-    with Scheduler(groups, lanes, workers) as scheduler:  # which may still refuse the task
+    scheduler = Scheduler(groups, store.snapshots, snapshot_seconds, lanes, workers)
+    with scheduler:  # which may still refuse the task
         store.register(task, design, wanted)
         log.info(plan)
         for runs in scheduler.train(progress):
-            store.pool.add(runs)
+            store.add(runs)
     store.pool.compact()
 
     after = store.landscape(task, wanted)

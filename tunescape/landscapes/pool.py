@@ -31,7 +31,6 @@ _SCHEMA = pa.schema(
 _PARTS = "part-*.parquet"
 RUNS_IN_FULL_PART = 2048  # bounds what one damaged file can cost
 MOST_SMALL_PARTS = 64
-_ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class Runs:
 
 
 @dataclass
-class Snapshot:
+class Contents:
     """The pool's parts at one moment."""
 
     parts: dict[Path, pa.Table] = field(default_factory=dict)
@@ -86,8 +85,8 @@ class Pool:
         if self._n_added % MOST_SMALL_PARTS == 0:
             self.compact()
 
-    def read(self, without: Set[Path] = frozenset()) -> Snapshot:
-        snapshot = Snapshot()
+    def read(self, without: Set[Path] = frozenset()) -> Contents:
+        contents = Contents()
         seen: set[Path] = set()
         # Another process may compact meanwhile. It writes before it deletes, so a new listing
         # always shows where the runs of a vanished part have gone.
@@ -95,37 +94,34 @@ class Pool:
             seen |= unseen
             for path in sorted(unseen):
                 try:
-                    snapshot.parts[path], note = parquet.from_bytes(path.read_bytes())
+                    contents.parts[path], note = parquet.from_bytes(path.read_bytes())
                 except FileNotFoundError:
                     continue
                 except parquet.DamagedError:
-                    snapshot.damaged.add(path)
+                    contents.damaged.add(path)
                 else:
-                    snapshot.superseded |= {
+                    contents.superseded |= {
                         self.folder / Path(name).name for name in note["supersedes"]
                     }
-        snapshot.superseded &= seen
-        snapshot.damaged -= snapshot.superseded
-        snapshot.parts = {p: t for p, t in snapshot.parts.items() if p not in snapshot.superseded}
-        return snapshot
+        contents.superseded &= seen
+        contents.damaged -= contents.superseded
+        contents.parts = {p: t for p, t in contents.parts.items() if p not in contents.superseded}
+        return contents
 
     def compact(self) -> None:
         """Merge small parts once there are many, and clear away what a killed process left."""
-        snapshot = self.read(without=self._full_parts)
-        leftovers = set(snapshot.superseded)
-        small = [path for path, part in snapshot.parts.items() if len(part) < RUNS_IN_FULL_PART]
-        self._full_parts |= snapshot.parts.keys() - small
+        contents = self.read(without=self._full_parts)
+        leftovers = set(contents.superseded)
+        small = [path for path, part in contents.parts.items() if len(part) < RUNS_IN_FULL_PART]
+        self._full_parts |= contents.parts.keys() - small
         while len(small) >= MOST_SMALL_PARTS:
-            sizes = np.cumsum([len(snapshot.parts[path]) for path in small])
+            sizes = np.cumsum([len(contents.parts[path]) for path in small])
             count = np.searchsorted(sizes, RUNS_IN_FULL_PART) + 1
             merged, small = small[:count], small[count:]
-            table = _each_run_once([snapshot.parts[path] for path in merged])
+            table = _each_run_once([contents.parts[path] for path in merged])
             self._write(table, supersedes=[path.name for path in merged])
             leftovers.update(merged)
-        for draft in self.folder.glob(f"{files.DRAFT_PREFIX}*"):
-            with suppress(FileNotFoundError):
-                if time.time() - draft.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
-                    leftovers.add(draft)
+        files.remove_abandoned_drafts(self.folder)
         for path in leftovers:
             path.unlink(missing_ok=True)
 

@@ -61,7 +61,7 @@ def _shown(value: Any) -> str:
 FLAG = Setting(bool)
 COUNT = Setting(int, low=1)
 NATURAL = Setting(int)
-_AMOUNT = Setting(float)
+AMOUNT = Setting(float)
 _SHARE = Setting(float, high=1)
 
 # Protocol fields that a space may search all the same, as in ARLBench.
@@ -84,28 +84,28 @@ _PROTOCOL = {
     "activation": Setting(str, choices=("tanh", "relu")),
 }
 
-_LEARNING_RATE = replace(_AMOUNT, baseline=3e-4)
+_LEARNING_RATE = replace(AMOUNT, baseline=3e-4)
 _REPLAY = {
     "buffer_size": replace(COUNT, baseline=1_000_000),
     "buffer_prio_sampling": replace(FLAG, baseline=False),
-    "buffer_alpha": replace(_AMOUNT, baseline=0.9, switch="buffer_prio_sampling"),
-    "buffer_beta": replace(_AMOUNT, baseline=0.9, switch="buffer_prio_sampling"),
-    "buffer_epsilon": replace(_AMOUNT, baseline=0.001, switch="buffer_prio_sampling"),
+    "buffer_alpha": replace(AMOUNT, baseline=0.9, switch="buffer_prio_sampling"),
+    "buffer_beta": replace(AMOUNT, baseline=0.9, switch="buffer_prio_sampling"),
+    "buffer_epsilon": replace(AMOUNT, baseline=0.001, switch="buffer_prio_sampling"),
     "learning_rate": _LEARNING_RATE,
     "learning_starts": replace(NATURAL, baseline=128),
     "use_target_network": replace(FLAG, baseline=True),
 }
 _HYPERPARAMETERS = {
     "ppo": {
-        "clip_eps": replace(_AMOUNT, baseline=0.2),
-        "ent_coef": replace(_AMOUNT, baseline=0.0),
+        "clip_eps": replace(AMOUNT, baseline=0.2),
+        "ent_coef": replace(AMOUNT, baseline=0.0),
         "gae_lambda": replace(_SHARE, baseline=0.95),
         "learning_rate": _LEARNING_RATE,
-        "max_grad_norm": replace(_AMOUNT, baseline=0.5),
+        "max_grad_norm": replace(AMOUNT, baseline=0.5),
         "minibatch_size": replace(COUNT, baseline=64),
         "normalize_advantage": replace(FLAG, baseline=True),
-        "vf_clip_eps": replace(_AMOUNT, baseline=0.2),
-        "vf_coef": replace(_AMOUNT, baseline=0.5),
+        "vf_clip_eps": replace(AMOUNT, baseline=0.2),
+        "vf_coef": replace(AMOUNT, baseline=0.5),
     },
     "dqn": _REPLAY
     | {
@@ -117,7 +117,7 @@ _HYPERPARAMETERS = {
     "sac": _REPLAY
     | {
         "buffer_batch_size": replace(COUNT, baseline=256),
-        "reward_scale": replace(_AMOUNT, baseline=1.0),
+        "reward_scale": replace(AMOUNT, baseline=1.0),
         "tau": replace(_SHARE, baseline=1.0, switch="use_target_network"),
     },
 }

@@ -2,8 +2,10 @@
 
 import json
 import logging
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,8 +15,9 @@ from tunescape.errors import InputError
 from tunescape.landscapes import files
 from tunescape.landscapes.designs import Design, Designs
 from tunescape.landscapes.landscape import Landscape, Status
-from tunescape.landscapes.pool import Pool
+from tunescape.landscapes.pool import Pool, Runs
 from tunescape.landscapes.scale import Scale
+from tunescape.landscapes.snapshots import Snapshots
 from tunescape.landscapes.tasks import Task
 
 FORMAT = 1
@@ -26,6 +29,7 @@ class Store:
         self.folder = Path(folder).expanduser()
         self.pool = Pool(self.folder / "pool")
         self.designs = Designs(self.folder / "designs")
+        self.snapshots = Snapshots(self.folder / "snapshots")
         self._manifest = self.folder / "landscape.json"
 
     def task(self) -> Task:
@@ -59,20 +63,33 @@ class Store:
             files.create(self._manifest, manifest.encode())
         self._check_protocol(task)  # another process may have been first
         self.designs.extend(name, design, task)
-        for part in sorted(self.pool.read().damaged):
+        contents = self.pool.read()
+        for part in sorted(contents.damaged):
             log.warning("%s is damaged, and set aside as %s", part, self.pool.set_aside(part))
+        if self.snapshots.folder.exists():  # a kill may have come between storing and discarding
+            stored = contents.runs().select(["identity", "seed", "status"]).to_pydict()
+            self._discard_snapshots(*stored.values())
+
+    def add(self, runs: Runs) -> None:
+        self.pool.add(runs)
+        self._discard_snapshots(runs.identities, runs.seeds, runs.status)
 
     def load(self, name: str) -> Landscape:
         task = self.task()
         design = self.designs.read(name, task)
-        snapshot = self.pool.read()
-        for part in sorted(snapshot.damaged):
+        contents = self.pool.read()
+        for part in sorted(contents.damaged):
             log.warning("%s is damaged: its runs count as missing until they are redone", part)
-        return _landscape(task, design, snapshot.runs())
+        return _landscape(task, design, contents.runs())
 
     def landscape(self, task: Task, design: Design) -> Landscape:
         """What the pool holds of a design, whether or not that is registered."""
         return _landscape(task, design, self.pool.read().runs())
+
+    def _discard_snapshots(self, *columns: Iterable[Any]) -> None:
+        """From identities, seeds and statuses. A failed run keeps its snapshot for the next try."""
+        rows = zip(*columns, strict=True)
+        self.snapshots.discard((name, seed) for name, seed, end in rows if end != Status.FAILED)
 
     def _check_protocol(self, task: Task) -> None:
         stored = self.task().protocol

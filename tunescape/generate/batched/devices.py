@@ -7,20 +7,29 @@ import os
 import platform
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import joblib
 import numpy as np
 import psutil
 
-from tunescape.errors import TunescapeError
+from tunescape.errors import InputError, TunescapeError
 
-# Four lanes stay in a core's cache, and more are no faster. The number does not depend on the
-# work, so on a CPU a run's result does not depend on what else was asked for.
-CPU_LANES = 4
+# As many as stay in a core's cache; more are no faster. The number does not depend on the work,
+# so on a CPU a run's result does not depend on what else was asked for.
+CPU_LANES = {"ppo": 4, "dqn": 8, "sac": 1}
 # A batch is what an interruption loses, so it stays short even where memory allows more.
 MOST_GPU_LANES = 8192
 _WORKER_BYTES = 2**30
+_CORE_ENVIRONMENT = {
+    "JAX_PLATFORMS": "cpu",
+    # One single-threaded worker on each core: XLA's own threads make products this small slower.
+    "PJRT_NPROC": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    # Each product allocates scratch space, which glibc would hand back to the kernel every time.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**26),
+}
 _GPU_PROBE = """
 import jax, json
 gpus = [device for device in jax.devices() if device.platform == "gpu"]
@@ -38,27 +47,41 @@ class Device:
 
 def find_devices(most: int | None = None) -> list[Device]:
     """Every visible GPU or, without one, every core that this process may use."""
-    return (_gpus() or _cores())[:most]
+    return _gpus()[:most] or _cores(most)
 
 
-def choose_lanes(devices: list[Device], bytes_per_run: int, n_runs: int) -> int:
-    """The width for a group of `n_runs`, finished or not, so that resuming keeps the width."""
-    fitting = max(1, min(device.memory for device in devices) // bytes_per_run)
+def with_room_for(devices: list[Device], bytes_per_run: int) -> list[Device]:
+    """The devices that can each hold a run. Cores share their memory, so fewer have more."""
     if not devices[0].is_gpu:
-        return min(CPU_LANES, fitting)
+        shared = sum(device.memory for device in devices)
+        count = max(1, min(len(devices), shared // bytes_per_run))
+        devices = [replace(device, memory=shared // count) for device in devices[:count]]
+    if roomy := [device for device in devices if device.memory >= bytes_per_run]:
+        return roomy
+    raise InputError(
+        f"one run needs {bytes_per_run / 1e9:,.1f} GB of memory, and at most "
+        f"{max(device.memory for device in devices) / 1e9:,.1f} GB can be had here; lower "
+        "buffer_size, hidden_size or the batch size"
+    )
+
+
+def choose_lanes(devices: list[Device], algorithm: str, bytes_per_run: int, n_runs: int) -> int:
+    """The width for a group of `n_runs`, finished or not, so that resuming keeps the width."""
+    fitting = min(device.memory for device in devices) // bytes_per_run
+    if not devices[0].is_gpu:
+        return min(CPU_LANES[algorithm], fitting)
     n_rounds = math.ceil(n_runs / (len(devices) * min(MOST_GPU_LANES, fitting)))
     return math.ceil(n_runs / (len(devices) * n_rounds))
 
 
-def _cores() -> list[Device]:
-    # One single-threaded worker on each core: XLA's own threads make products this small slower.
-    environment = {"JAX_PLATFORMS": "cpu", "PJRT_NPROC": "1", "OPENBLAS_NUM_THREADS": "1"}
+def _cores(most: int | None) -> list[Device]:
     memory = psutil.virtual_memory()
-    count = max(1, min(joblib.cpu_count(), memory.available // _WORKER_BYTES))
+    count = max(1, min(joblib.cpu_count(), memory.available // _WORKER_BYTES, most or sys.maxsize))
     # Rounding follows the instruction set, so that is what a run records.
     vectors = np.show_config("dicts")["SIMD Extensions"].get("found", [])[-1:]
     kind = " ".join([platform.machine(), *vectors, "core"])
-    return [Device(kind, memory.total // (2 * count), environment, is_gpu=False)] * count
+    share = memory.total * 3 // (4 * count)
+    return [Device(kind, share, _CORE_ENVIRONMENT, is_gpu=False)] * count
 
 
 def _gpus() -> list[Device]:

@@ -64,7 +64,7 @@ class Gaussian:
     """
 
     def __init__(self, box: spaces.Box, float64: bool) -> None:
-        self._box = box
+        self.box, self.float64 = box, float64
         self._largest_exponent = math.log(np.finfo(np.float64 if float64 else np.float32).max)
         self.n_outputs = math.prod(box.shape)
 
@@ -78,7 +78,11 @@ class Gaussian:
         return jnp.stack(jnp.broadcast_arrays(mantissa, exponent))
 
     def mode(self, output: PolicyOutput) -> Float[Array, "2 output batch"]:
-        return jnp.stack([output.location, jnp.zeros_like(output.location)])
+        return self.exactly(output.location)
+
+    @staticmethod
+    def exactly(point: Float[Array, "output batch"]) -> Float[Array, "2 output batch"]:
+        return jnp.stack([point, jnp.zeros_like(point)])
 
     def log_prob(self, output: PolicyOutput, action: Array) -> Array:
         (mantissa, exponent), (mean, log_std) = action, output
@@ -91,4 +95,4 @@ class Gaussian:
     def for_environment(self, action: Float[Array, "2 output"]) -> Array:
         mantissa, exponent = action
         point = mantissa * jnp.exp(jnp.minimum(exponent, 80))  # far outside any box, yet finite
-        return jnp.clip(point.reshape(self._box.shape), self._box.low, self._box.high)
+        return jnp.clip(point.reshape(self.box.shape), self.box.low, self.box.high)

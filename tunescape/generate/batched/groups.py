@@ -1,5 +1,6 @@
 """Shape groups: runs that can share one compiled program."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,13 +9,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tunescape.errors import InputError
+from tunescape.generate.schedule import block_length, run_length
 from tunescape.landscapes import configurations
 from tunescape.landscapes.designs import Design
 from tunescape.landscapes.landscape import Landscape, has_result
 from tunescape.landscapes.tasks import Task
 
 # Besides the protocol, these change an array's shape or a loop's length. The rest are traced.
-_STATIC = ["minibatch_size", "n_steps", "update_epochs", "hidden_size", "normalize_observations"]
+_STATIC = {
+    *("hidden_size", "normalize_observations"),
+    *("minibatch_size", "n_steps", "update_epochs"),
+    *("buffer_batch_size", "buffer_prio_sampling", "train_freq", "gradient_steps"),
+}
 _LUNAR_LANDERS = ("LunarLander-v2", "LunarLanderContinuous-v2")
 
 
@@ -23,37 +29,58 @@ class Group:
     shape: dict[str, Any]  # the settings that all of its runs share
     traced: pd.DataFrame  # the other settings, indexed by the configuration's identity
     n_runs: int  # in the design, finished or not
-    pending: NDArray[np.int64]  # [run, 2]: a row of `traced`, and a seed
+    pending: NDArray[np.int64]  # [run, 3]: a row of `traced`, a seed, and 1 if it has a snapshot
     lanes: int = 0
+
+    def take_batch(self) -> NDArray[np.int64]:
+        """New runs do not join those that resume, which would have to wait for them."""
+        resumes = self.pending[: self.lanes, 2]
+        count = np.cumprod(resumes == resumes[0]).sum()
+        batch, self.pending = self.pending[:count], self.pending[count:]
+        return batch
 
 
 def check_supported(task: Task) -> None:
     suite, environment = task.protocol["suite"], task.protocol["environment"]
     on_device = suite == "gymnax" or (suite == "envpool" and environment in _LUNAR_LANDERS)
-    if task.protocol["algorithm"] != "ppo" or not on_device:
+    if not on_device:
         raise InputError(
-            f"the batched engine trains PPO on Lunar Lander and on gymnax environments, so "
+            f"the batched engine trains on Lunar Lander and on gymnax environments, so "
             f"{task.name} can be imported but not generated"
         )
 
 
-def shape_groups(design: Design, landscape: Landscape) -> list[Group]:
-    """The groups that have runs without a result. A repeated configuration is trained once."""
+def shape_groups(
+    design: Design, landscape: Landscape, resumable: Set[tuple[str, int]] = frozenset()
+) -> list[Group]:
+    """The groups that have runs without a result. A repeated configuration is trained once.
+
+    Args:
+        resumable: The identity and seed of each run that has a snapshot.
+    """
     task = landscape.task
     table = configurations.effective(design.configs, task)
-    rollout = table["n_envs"] * table["n_steps"]
-    table["minibatch_size"] = np.minimum(table["minibatch_size"], rollout)  # as ARLBench caps it
+    table = table.fillna({name: task.baseline[name] for name in task.hyperparameters})
+    if "minibatch_size" in table:  # as ARLBench caps it
+        table["minibatch_size"] = np.minimum(table["minibatch_size"], block_length(table))
+    static = [name for name in task.hyperparameters if name in _STATIC]
     traced = [name for name in task.hyperparameters if name not in _STATIC]
     identities = pd.Index(design.identities)
 
     groups = []
-    for _, members in table[~identities.duplicated()].groupby(_STATIC):
+    for _, members in table[~identities.duplicated()].groupby(static):
+        shape = members.drop(columns=traced).head(1).to_dict("records")[0]
+        if "buffer_size" in members:
+            shape["capacity"] = min(int(members["buffer_size"].max()), run_length(shape))
         columns, rows = np.nonzero(~has_result(landscape.status[members.index]).T)
+        own, seeds = identities[members.index], landscape.seeds[columns]
+        resumes = [run in resumable for run in zip(own[rows], seeds, strict=True)]
+        pending = np.column_stack([rows, seeds, resumes]).astype(np.int64)
         group = Group(
-            shape=members.drop(columns=traced).head(1).to_dict("records")[0],
-            traced=members[traced].set_axis(identities[members.index]),
+            shape,
+            traced=members[traced].set_axis(own),
             n_runs=len(members) * len(design.seeds),
-            pending=np.column_stack([rows, landscape.seeds[columns]]),
+            pending=pending[np.argsort(-pending[:, 2], kind="stable")],
         )
         groups.append(group)
     return [group for group in groups if len(group.pending)]

@@ -1,105 +1,90 @@
 """Runs as lanes: one run's functions, vmapped and compiled once for each shape group."""
 
 import functools
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, UInt32
 
-from tunescape.generate.batched import ppo
-from tunescape.generate.batched.environments import Environment
+from tunescape.generate.batched.algorithms import algorithm_for, hyperparameters_for
 from tunescape.generate.batched.evaluation import mean_returns
+from tunescape.generate.batched.resuming import Resumer
+from tunescape.generate.batched.runs import LANE_AXIS, Agent, Algorithm, State
+from tunescape.generate.schedule import run_length
 
 Seeds = UInt32[Array, " lane"]
 _START, _TRAIN, _EVALUATE = range(3)
 _GROUPS_KEPT = 8
 
-_environment = functools.cache(Environment)
-
-
-def algorithm_for(shape: Mapping[str, Any]) -> ppo.PPO:
-    environment = _environment(shape["environment"], shape["suite"], shape["float64"])
-    agent = ppo.Agent(environment, shape["n_envs"], shape["hidden_size"], shape["activation"])
-    return ppo.PPO(
-        agent,
-        shape["n_steps"],
-        shape["update_epochs"],
-        shape["minibatch_size"],
-        shape["normalize_observations"],
-    )
-
 
 def train(
-    shape: Mapping[str, Any], traced: Mapping[str, Sequence[Any]], seeds: Sequence[int]
+    shape: Mapping[str, Any],
+    traced: Mapping[str, Sequence[Any]],
+    seeds: Sequence[int],
+    resumer: Resumer | None = None,
 ) -> Iterator[tuple[int, Float[np.ndarray, " lane"]]]:
-    """Yields at each checkpoint the steps that a run took to reach it, and the mean returns."""
-    algorithm = algorithm_for(shape)
-    hyperparameters = ppo.Hyperparameters(
-        **{k: jnp.asarray(np.array(v)) for k, v in traced.items()}
-    )
+    """Yields at each checkpoint the steps that a run just took to reach it, and the returns."""
+    algorithm, hyperparameters = algorithm_for(shape), hyperparameters_for(shape, traced)
     lane_seeds = np.array(seeds, np.uint32)
-    # ARLBench rounds up to whole rollouts between checkpoints, so runs exceed `total_steps`.
-    rollout = shape["n_envs"] * shape["n_steps"]
-    n_iterations = math.ceil(shape["total_steps"] / (shape["n_checkpoints"] * rollout))
-
+    n_steps = run_length(shape) // shape["n_checkpoints"]
+    n_iterations = n_steps // algorithm.steps_per_iteration
+    advance = training_program(algorithm)
     start, evaluate = agent_programs(algorithm.agent, shape["n_eval_episodes"])
-    state = start(lane_seeds)
+
+    state = with_replay(algorithm, start(lane_seeds))
+    returns = np.full((len(seeds), shape["n_checkpoints"]), np.nan)
+    resumer = resumer or Resumer()
+    n_skipped = resumer.recall(state, returns)
     for checkpoint in range(shape["n_checkpoints"]):
+        if checkpoint < n_skipped:
+            yield 0, returns[:, checkpoint]
+            continue
+        state = resumer.restore(state, checkpoint)
         first = checkpoint * n_iterations
-        state = training_program(algorithm)(state, hyperparameters, lane_seeds, first, n_iterations)
-        yield n_iterations * rollout, np.asarray(evaluate(state, lane_seeds, checkpoint))
+        state = advance(state, hyperparameters, lane_seeds, first, n_iterations)
+        resumer.record(state, returns, checkpoint, evaluate(state.learner, lane_seeds, checkpoint))
+        yield n_steps, returns[:, checkpoint]
 
 
-def bytes_per_run(shape: Mapping[str, Any]) -> int:
-    """An estimate from above, without compiling."""
-    algorithm = algorithm_for(shape)
-    state = jax.eval_shape(lambda: algorithm.agent.start(_key(0, _START)))
-    learner, episodes = (
-        sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(part)) for part in state
-    )
-    n_samples = max(shape["n_envs"] * shape["n_steps"], shape["n_eval_episodes"])
-    per_sample = 4 * episodes // shape["n_envs"] + 4 * (2 * shape["hidden_size"] + 32)
-    return (
-        3 * learner + n_samples * per_sample + shape["minibatch_size"] * 32 * shape["hidden_size"]
-    )
+@functools.partial(jax.jit, static_argnums=0, donate_argnums=1)
+def with_replay(algorithm: Algorithm, states: State) -> State:
+    """Apart from `start`, which is slow to compile and so is shared by the groups."""
+    return states._replace(replay=jax.vmap(algorithm.empty_replay)(states.episodes))
 
 
 @functools.lru_cache(_GROUPS_KEPT)
-def training_program(algorithm: ppo.PPO) -> Any:
-    def advance(
-        state: ppo.State, hyperparameters: ppo.Hyperparameters, seed: Array, first: int, count: int
-    ) -> ppo.State:
-        def iterate(iteration: Array, state: ppo.State) -> ppo.State:
-            return algorithm.iterate(state, hyperparameters, _key(seed, _TRAIN, iteration))
+def training_program(algorithm: Algorithm) -> Any:
+    def advance(state: State, hyperparameters: Any, seed: Array, first: int, count: int) -> State:
+        def iterate(iteration: Array, state: State) -> State:
+            key = random_key(seed, _TRAIN, iteration)
+            return algorithm.iterate(state, hyperparameters, key, iteration)
 
         return jax.lax.fori_loop(first, first + count, iterate, state)
 
     # The loop's bounds stay unbatched: a batched loop would copy its whole state every time.
-    return _compiled(jax.vmap(advance, in_axes=(0, 0, 0, None, None)), donate_argnums=0)
+    lanes = jax.vmap(advance, in_axes=(0, 0, 0, None, None), axis_name=LANE_AXIS)
+    return compiled(lanes, donate_argnums=0)
 
 
 @functools.lru_cache(_GROUPS_KEPT)
-def agent_programs(agent: ppo.Agent, n_episodes: int) -> tuple[Any, Any]:
-    def start(seed: Array) -> ppo.State:
-        return agent.start(_key(seed, _START))
+def agent_programs(agent: Agent, n_episodes: int) -> tuple[Any, Any]:
+    def start(seed: Array) -> State:
+        return agent.start(random_key(seed, _START, 0))
 
-    def evaluate(states: ppo.State, seeds: Seeds, checkpoint: int) -> Float[Array, " lane"]:
-        keys = jax.vmap(lambda seed: _key(seed, _EVALUATE, checkpoint))(seeds)
-        return mean_returns(agent.environment, agent.best_action, states.learner, keys, n_episodes)
+    def evaluate(learners: Any, seeds: Seeds, checkpoint: int) -> Float[Array, " lane"]:
+        keys = jax.vmap(lambda seed: random_key(seed, _EVALUATE, checkpoint))(seeds)
+        return mean_returns(agent.environment, agent.best_action, learners, keys, n_episodes)
 
-    return _compiled(jax.vmap(start)), _compiled(evaluate)
+    return compiled(jax.vmap(start)), compiled(evaluate)
 
 
-def _key(seed: Any, purpose: int, count: Any = 0) -> Array:
+def random_key(seed: Any, *path: Any) -> Array:
     """From the seed alone, never the lane. Threefry, the default, is a slow loop on a CPU."""
-    key = jax.random.key(seed, impl="philox4x32")
-    return jax.random.fold_in(jax.random.fold_in(key, purpose), count)
+    return functools.reduce(jax.random.fold_in, path, jax.random.key(seed, impl="philox4x32"))
 
 
-def _compiled(function: Callable[..., Any], **options: Any) -> Any:
+def compiled(function: Callable[..., Any], **options: Any) -> Any:
     # XLA otherwise uses half of an AVX-512 register. Other devices ignore the option.
     return jax.jit(function, compiler_options={"xla_cpu_prefer_vector_width": 512}, **options)

@@ -26,7 +26,7 @@ class Dense(nn.Module):
         shape = (self.n_outputs, len(inputs))
         weights = self.param("weights", nn.initializers.orthogonal(self.gain), shape)
         bias = self.param("bias", nn.initializers.zeros, (self.n_outputs, 1))
-        return weights @ inputs + bias
+        return _product(weights, inputs) + bias
 
 
 class MLP(nn.Module):
@@ -41,3 +41,18 @@ class MLP(nn.Module):
         hidden = activate(Dense(self.hidden_size, math.sqrt(2), name="first")(inputs))
         hidden = activate(Dense(self.hidden_size, math.sqrt(2), name="second")(hidden))
         return Dense(self.n_outputs, self.output_gain, name="output")(hidden)
+
+
+@jax.custom_vjp
+def _product(weights: Array, inputs: Array) -> Array:
+    return weights @ inputs
+
+
+def _product_gradients(operands: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
+    weights, inputs = operands
+    # Transposed on their own, the weights go to the fast kernel too.
+    transposed = jax.lax.optimization_barrier(weights.T)
+    return jnp.einsum("ob,ib->oi", gradient, inputs), transposed @ gradient
+
+
+_product.defvjp(lambda weights, inputs: (weights @ inputs, (weights, inputs)), _product_gradients)

@@ -15,6 +15,7 @@ from tunescape.generate.batched.distributions import PolicyOutput
 from tunescape.generate.batched.environments import Environment, Episodes, Step
 from tunescape.generate.batched.networks import MLP
 from tunescape.generate.batched.normalization import Normalizer
+from tunescape.generate.batched.runs import State
 from tunescape.generate.batched.shuffle import permutation
 
 
@@ -44,11 +45,6 @@ class Learner(NamedTuple):
     normalizer: Normalizer
 
 
-class State(NamedTuple):
-    learner: Learner
-    episodes: Episodes
-
-
 class Rollout(NamedTuple):
     observation: Float[Array, "feature step env"]
     action: Array
@@ -68,8 +64,6 @@ class Samples(NamedTuple):
 
 @dataclass(frozen=True)
 class Agent:
-    """The networks and their environment: all that starting and evaluating a run depend on."""
-
     environment: Environment
     n_envs: int
     hidden_size: int
@@ -110,15 +104,22 @@ class Agent:
 
 @dataclass(frozen=True)
 class PPO:
-    """Static: each field shapes an array or a loop, so each combination is compiled once."""
-
     agent: Agent
     n_steps: int
     update_epochs: int
     minibatch_size: int
     normalize_observations: bool
 
-    def iterate(self, state: State, hyperparameters: Hyperparameters, key: Array) -> State:
+    @property
+    def steps_per_iteration(self) -> int:
+        return self.n_steps * self.agent.n_envs
+
+    def empty_replay(self, episodes: Episodes) -> None:
+        """PPO learns from its latest rollout alone."""
+
+    def iterate(
+        self, state: State, hyperparameters: Hyperparameters, key: Array, count: Array
+    ) -> State:
         """Collect one rollout and learn from it."""
         collect_key, learn_key = jax.random.split(key)
         episodes, rollout = self.collect(state, collect_key)

@@ -13,12 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tunescape.errors import InputError, TunescapeError
-from tunescape.generate.batched.devices import CPU_LANES, choose_lanes, find_devices
+from tunescape.generate.batched.devices import CPU_LANES, choose_lanes, find_devices, with_room_for
 from tunescape.generate.batched.groups import Group
 from tunescape.generate.batched.processes import Inbox, Worker
 from tunescape.generate.progress import Progress
 from tunescape.landscapes.landscape import Status, status_of
 from tunescape.landscapes.pool import Runs
+from tunescape.landscapes.snapshots import Snapshots
 
 log = logging.getLogger(__name__)
 
@@ -30,11 +31,16 @@ class _Batch:
     lanes: int
     returns: list[list[float]] = field(default_factory=list)  # [checkpoint, lane], so far
 
-    def request(self) -> dict[str, Any]:
+    def request(self, snapshots: Snapshots) -> dict[str, Any]:
         # Rounding can vary with the width, so a short batch is padded to it.
-        rows, seeds = np.resize(self.runs, (self.lanes, 2)).T
-        traced = self.group.traced.iloc[rows].to_dict("list")
-        return {"shape": self.group.shape, "traced": traced, "seeds": seeds.tolist()}
+        rows, seeds, _ = np.resize(self.runs, (self.lanes, 3)).T
+        traced = self.group.traced.iloc[rows]
+        return {
+            "shape": self.group.shape,
+            "traced": traced.to_dict("list"),
+            "seeds": seeds.tolist(),
+            "snapshots": list(map(str, map(snapshots.path, traced.index, seeds))),
+        }
 
     def narrow(self) -> bool:
         """Halve the group's lanes, if that is possible."""
@@ -49,8 +55,16 @@ class _Batch:
 class Scheduler:
     """Entering starts the workers and has one of them check the task. Leaving stops them."""
 
-    def __init__(self, groups: list[Group], lanes: int | None, most_workers: int | None) -> None:
+    def __init__(
+        self,
+        groups: list[Group],
+        snapshots: Snapshots,
+        snapshot_seconds: float,
+        lanes: int | None,
+        most_workers: int | None,
+    ) -> None:
         self._groups, self._lanes, self._most_workers = groups, lanes, most_workers
+        self._snapshots, self._snapshot_seconds = snapshots, snapshot_seconds
         self._inbox: Inbox = queue.SimpleQueue()
         self._workers: list[Worker] = []
         self._batches: dict[Worker, _Batch] = {}
@@ -91,26 +105,36 @@ class Scheduler:
 
     def _start_workers(self) -> None:
         devices = find_devices(self._most_workers)
-        width = self._lanes or (1 if devices[0].is_gpu else CPU_LANES)
+        algorithm = self._groups[0].shape["algorithm"]
+        width = self._lanes or (1 if devices[0].is_gpu else CPU_LANES[algorithm])
         n_batches = sum(math.ceil(len(group.pending) / width) for group in self._groups)
         self._workers = [Worker(device, self._inbox) for device in devices[:n_batches]]
-        for group in self._groups:
-            self._workers[0].send({"shape": group.shape})
-            _, reply = self._inbox.get()
-            if "error" in reply:
-                raise (TunescapeError if "exit_code" in reply else InputError)(reply["error"])
-            group.lanes = self._lanes or choose_lanes(devices, reply["bytes_per_run"], group.n_runs)
-            self._versions = reply["versions"]
+        sizes = [self._bytes_per_run(group) for group in self._groups]
+        roomy = with_room_for(devices, max(sizes))
+        if len(roomy) < len(devices):
+            self.__exit__()
+            self._inbox = queue.SimpleQueue()
+            self._workers = [Worker(device, self._inbox) for device in roomy[:n_batches]]
+        for group, size in zip(self._groups, sizes, strict=True):
+            group.lanes = self._lanes or choose_lanes(roomy, algorithm, size, group.n_runs)
+
+    def _bytes_per_run(self, group: Group) -> int:
+        self._workers[0].send({"shape": group.shape})
+        _, reply = self._inbox.get()
+        if "error" in reply:
+            raise (TunescapeError if "exit_code" in reply else InputError)(reply["error"])
+        self._versions = reply["versions"]
+        return reply["bytes_per_run"]
 
     def _assign_idle_workers(self) -> None:
         for worker in self._workers:
             groups = [group for group in self._groups if len(group.pending)]
             if groups and worker not in self._batches:
                 group = max(groups, key=lambda group: self._preference(worker, group))
-                runs, group.pending = group.pending[: group.lanes], group.pending[group.lanes :]
-                self._batches[worker] = _Batch(group, runs, group.lanes)
+                batch = self._batches[worker] = _Batch(group, group.take_batch(), group.lanes)
                 self._last_groups[worker] = group
-                worker.send(self._batches[worker].request())
+                request = batch.request(self._snapshots)
+                worker.send(request | {"snapshot_seconds": self._snapshot_seconds})
 
     def _preference(self, worker: Worker, group: Group) -> tuple[bool, float]:
         """Stay with what is compiled already, or else go where there is most to do for each."""
@@ -159,7 +183,7 @@ class Scheduler:
             self._workers.remove(worker)
 
     def _runs(self, worker: Worker, batch: _Batch, error: str | None) -> Runs:
-        rows, seeds = batch.runs.T
+        rows, seeds, _ = batch.runs.T
         if error:
             returns = np.full((len(seeds), batch.n_checkpoints), np.nan)
         else:

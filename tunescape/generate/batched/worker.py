@@ -20,6 +20,7 @@ from typing import Any
 
 import platformdirs
 
+from tunescape import __version__
 from tunescape.errors import InputError
 
 _CACHE_TROUBLE = re.compile(
@@ -62,13 +63,15 @@ def _set_up_jax(cache: Path) -> None:
 
 
 def _replies(request: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    from tunescape.generate.batched import lanes
+    from tunescape.generate.batched import algorithms, lanes, resuming
 
     try:
+        shape = request["shape"]
         if "seeds" not in request:
-            yield {"bytes_per_run": lanes.bytes_per_run(request["shape"]), "versions": _versions()}
+            yield {"bytes_per_run": algorithms.bytes_per_run(shape), "versions": _versions()}
             return
-        for steps, returns in lanes.train(request["shape"], request["traced"], request["seeds"]):
+        resumer = resuming.Resumer(request["snapshots"], request["snapshot_seconds"])
+        for steps, returns in lanes.train(shape, request["traced"], request["seeds"], resumer):
             yield {"steps": steps, "returns": returns.tolist()}
     except InputError as error:
         yield {"error": str(error)}
@@ -81,8 +84,11 @@ def _replies(request: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def _versions() -> str:
-    names = ("jax", "flax", "optax", "gymnax")
-    return ", ".join(f"{name} {metadata.version(name)}" for name in names)
+    versions = {name: metadata.version(name) for name in ("jax", "flax", "optax", "gymnax")}
+    versions["tunescape"] = __version__
+    if precision := os.environ.get("JAX_DEFAULT_MATMUL_PRECISION"):
+        versions["products"] = precision
+    return ", ".join(map(" ".join, versions.items()))
 
 
 @contextmanager

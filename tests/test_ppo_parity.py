@@ -1,8 +1,6 @@
 """PPO's arithmetic against numbers recorded from the ARLBench release."""
 
-import json
 from dataclasses import replace
-from pathlib import Path
 
 import jax
 import jax.numpy as jnp
@@ -10,38 +8,22 @@ import numpy as np
 import pytest
 
 import tunescape
-from tunescape.generate.batched import lanes, ppo
+from tests.parity import TOLERANCE, Recording, relative_error
+from tunescape.generate.batched import ppo
 from tunescape.generate.batched.normalization import Normalizer
 
-RECORDED = np.load(Path(__file__).parent / "data/ppo_parity.npz")
 LAYERS = {
     "actor": ("dense0", "dense1", "out_layer"),
     "critic": ("critic0", "critic1", "critic_out"),
 }
-TOLERANCE = 1e-4
 
 
-class Case:
+class Case(Recording):
     def __init__(self, name):
-        self.name = name
-        settings = json.loads(str(self["settings"]))
-        self.algorithm = lanes.algorithm_for(settings | {"suite": "gymnax", "float64": False})
-        self.hyperparameters = ppo.Hyperparameters(*map(settings.get, ppo.Hyperparameters._fields))
-
-    def __getitem__(self, key):
-        return RECORDED[f"{self.name}/{key}"]
+        super().__init__("ppo_parity.npz", name, "cc_pendulum_ppo")
 
     def weights(self, moment):
-        def network(layers):
-            return {
-                ours: {
-                    "weights": self[f"{moment}/{theirs}/kernel"].T,
-                    "bias": self[f"{moment}/{theirs}/bias"][:, None],
-                }
-                for ours, theirs in zip(("first", "second", "output"), layers, strict=True)
-            }
-
-        actor, critic = ({"params": network(layers)} for layers in LAYERS.values())
+        actor, critic = (self.network(moment, layers) for layers in LAYERS.values())
         return ppo.Weights(actor, critic, self[f"{moment}/log_std"][:, None])
 
     def action(self):
@@ -86,11 +68,6 @@ class Case:
             "gradients": relative_error(gradients, self.weights("gradients")),
             "weights": relative_error(weights, self.weights("after")),
         }
-
-
-def relative_error(ours, theirs):
-    pairs = zip(jax.tree.leaves(ours), jax.tree.leaves(theirs), strict=True)
-    return np.max([np.linalg.norm(a - b) / (np.linalg.norm(b) + 1e-12) for a, b in pairs])
 
 
 @pytest.mark.parametrize("name", ["discrete", "continuous"])

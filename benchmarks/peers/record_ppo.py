@@ -1,6 +1,6 @@
 """Record tests/data/ppo_parity.npz by running the ARLBench release.
 
-    python -m benchmarks.peers arlbench arlbench_parity.py tests/data/ppo_parity.npz
+    python -m benchmarks.peers arlbench record_ppo.py tests/data/ppo_parity.npz
 
 Each case holds weights part-way through training, one rollout, the loss and gradients on it, and
 the weights after five updates. The minibatch is the whole rollout, so shuffling plays no part.
