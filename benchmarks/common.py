@@ -1,11 +1,15 @@
 """What the benchmarks share: the published landscapes, and Markdown tables."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 import tunescape
+from tunescape.generate.groups import shape_groups
+from tunescape.landscapes.designs import Design
+from tunescape.landscapes.store import Store
 
 
 def parser(doc):
@@ -23,6 +27,25 @@ def published_subset(folder, task, n_configs):
     return landscape.select(
         np.random.default_rng(0).permutation(len(landscape.configs))[:n_configs]
     )
+
+
+def batch_sizes(configs):
+    return configs["minibatch_size" if "minibatch_size" in configs else "buffer_batch_size"]
+
+
+def shape_and_traced(published, n_lanes):
+    """What a worker is sent for these configurations, which must be of one shape group."""
+    names = [str(row) for row in published.configs.index]
+    design = Design(published.configs, names, published.seeds.tolist(), [], {}, {})
+    untrained = replace(published, status=np.full(published.status.shape, "missing"))
+    (group,) = shape_groups(design, untrained, resumable=set())
+    rows = np.resize(np.arange(len(names)), n_lanes)
+    return group.shape, group.traced.iloc[rows].to_dict("list")
+
+
+def stored_seconds(folder):
+    """How long its device took for each run of a landscape."""
+    return Store(folder).pool.read().runs()["seconds"].to_numpy()
 
 
 def print_table(rows):

@@ -3,6 +3,7 @@
 Each part is cut off when its share of eight minutes is spent. Given few `--lanes`, a CPU will do.
 """
 
+import math
 import multiprocessing
 import sys
 import time
@@ -11,11 +12,21 @@ import numpy as np
 import psutil
 
 from benchmarks import fidelity
-from benchmarks.common import parser, print_checks, print_table, published_subset
-from tunescape.landscapes import configurations
+from benchmarks.common import (
+    batch_sizes,
+    parser,
+    print_checks,
+    print_table,
+    published_subset,
+    shape_and_traced,
+)
 
 FULL_LANDSCAPE = 2048 * 30
 FIDELITY_SECONDS, ALL_SECONDS = 200, 470
+LANES = {"ppo": [512, 2048, 8192], "dqn": [512, 2048, 6144], "sac": [64, 256, 1024]}
+# Lunar Lander SAC is too long for eight minutes: it is timed on short checkpoints, and checked on
+# Pendulum.
+MOST_SAC_STEPS, SHORT_SAC_TASK = 50_000, "cc_pendulum_sac"
 
 
 def by(deadline, what, function, *arguments):
@@ -31,21 +42,35 @@ def by(deadline, what, function, *arguments):
             return None
 
 
-def check_fidelity(folder, task, n_configs, minibatch_size):
-    """On one shape group, since a GPU takes as long for a few lanes as for hundreds."""
-    published = published_subset(folder, task, 256)
-    group = np.flatnonzero(published.configs["minibatch_size"] == minibatch_size)
-    return fidelity.check(published.select(group[:n_configs]), n_seeds=3)
+def middle_group(published):
+    """One shape group, since a GPU takes as long for a few lanes as for hundreds."""
+    sizes = batch_sizes(published.configs)
+    return group_of(published, np.sort(sizes.unique())[1])
 
 
-def time_lanes(settings, minibatch_size, n_lanes):
+def group_of(published, batch_size):
+    """With prioritised replay, which is the slower kind."""
+    configs = published.configs
+    chosen = (batch_sizes(configs) == batch_size) & configs.get("buffer_prio_sampling", True)
+    return published.select(np.flatnonzero(chosen))
+
+
+def check_fidelity(folder, task, n_configs):
+    group = middle_group(published_subset(folder, task, 256))
+    return fidelity.check(group.select(range(min(n_configs, len(group.configs)))), n_seeds=3)
+
+
+def time_lanes(folder, task, batch_size, n_lanes, most_steps):
     """The device, seconds to compile, and runs per second, from the first two checkpoints."""
     import jax
 
-    from tunescape.generate.batched import lanes, ppo
+    from tunescape.generate.batched import lanes
 
-    shape = settings.to_dict("records")[0] | {"minibatch_size": minibatch_size}
-    traced = {name: np.resize(settings[name], n_lanes) for name in ppo.Hyperparameters._fields}
+    group = group_of(published_subset(folder, task, 256), batch_size)
+    shape, traced = shape_and_traced(group, n_lanes)
+    share = min(1, most_steps / shape["total_steps"])
+    if share < 1:
+        shape, traced["learning_starts"] = shape | {"total_steps": most_steps}, [0] * n_lanes
     checkpoints, seconds = lanes.train(shape, traced, range(n_lanes)), []
     for _ in range(2):
         start = time.perf_counter()
@@ -53,10 +78,10 @@ def time_lanes(settings, minibatch_size, n_lanes):
         seconds.append(time.perf_counter() - start)
     return {
         "Device": jax.devices()[0].device_kind,
-        "Minibatch": minibatch_size,
+        "Batch": batch_size,
         "Lanes": n_lanes,
         "Compiling, s": round(max(0, seconds[0] - seconds[1])),
-        "Runs a second": round(n_lanes / (seconds[1] * shape["n_checkpoints"]), 3),
+        "Runs a second": float(f"{n_lanes * share / (seconds[1] * shape['n_checkpoints']):.3g}"),
     }
 
 
@@ -65,31 +90,34 @@ def main():
     arguments = parser(__doc__)
     arguments.add_argument("--task", default="cc_acrobot_ppo")
     arguments.add_argument("--configs", type=int, default=64, help="for the fidelity check")
-    arguments.add_argument("--lanes", type=int, nargs="+", default=[512, 2048, 8192])
+    arguments.add_argument("--lanes", type=int, nargs="+")
     given = arguments.parse_args()
     published = published_subset(given.published, given.task, 256)
-    settings = configurations.effective(published.configs, published.task)
-    small, middle, large = sorted(published.space["minibatch_size"].choices)
+    algorithm = published.task.protocol["algorithm"]
+    small, middle, large = np.sort(batch_sizes(published.configs).unique()).tolist()
 
-    subset = (given.published, given.task, given.configs, middle)
+    subset = (given.published, SHORT_SAC_TASK if algorithm == "sac" else given.task, given.configs)
     checked = by(start + FIDELITY_SECONDS, "fidelity", check_fidelity, *subset)
     failed = print_checks([checked]) if checked else 1
 
     def measure(size, n_lanes):
-        what = f"minibatch {size} on {n_lanes} lanes"
-        return by(start + ALL_SECONDS, what, time_lanes, settings, size, n_lanes)
+        work = (given.published, given.task, size, n_lanes)
+        most_steps = MOST_SAC_STEPS if algorithm == "sac" else math.inf
+        return by(
+            start + ALL_SECONDS, f"batch {size} on {n_lanes} lanes", time_lanes, *work, most_steps
+        )
 
-    rows = [row for n_lanes in given.lanes if (row := measure(middle, n_lanes))]
+    rows = [row for n in given.lanes or LANES[algorithm] if (row := measure(middle, n))]
     if not rows:
         return "nothing could be timed"
     best = max(rows, key=lambda row: row["Runs a second"])
     others = [row for size in (small, large) if (row := measure(size, best["Lanes"]))]
     print_table(rows + others)
-    groups = [best, *others]
-    seconds = [3 * row["Compiling, s"] + FULL_LANDSCAPE / row["Runs a second"] for row in groups]
+    groups, n_groups = [best, *others], 3 if algorithm == "ppo" else 6
+    seconds = [n_groups * g["Compiling, s"] + FULL_LANDSCAPE / g["Runs a second"] for g in groups]
     print(
-        f"Projected for 2048 x 30 on {best['Lanes']} lanes, from {len(groups)} of 3 minibatch "
-        f"sizes: {np.mean(seconds) / 60:.0f} minutes"
+        f"Projected for 2048 x 30 on {best['Lanes']} lanes, from {len(groups)} of 3 batch "
+        f"sizes: {np.mean(seconds) / 3600:.2f} hours"
     )
     return failed
 

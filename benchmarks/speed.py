@@ -1,8 +1,8 @@
 """Time tunescape and its peers on the same published configurations and the same cores.
 
 Every tool starts from nothing: imports and compilation are timed. A peer has one pinned process on
-each core and is charged only for the time that those run; tunescape for every core throughout.
-ARLBench compiles anew for every run, so it trains only the first seed.
+each core and is charged only for the time that those work; tunescape for every core throughout.
+ARLBench, as `engine=arlbench`, compiles anew for every run, so it trains only the first seed.
 """
 
 import json
@@ -18,32 +18,35 @@ from pathlib import Path
 import numpy as np
 
 import tunescape
-from benchmarks.common import parser, print_table, published_subset
+from benchmarks.common import parser, print_table, published_subset, stored_seconds
 from benchmarks.peers import FOLDER, interpreter
 
 CORES = sorted(os.sched_getaffinity(0))
 WIDE_VECTORS = "--xla_cpu_prefer_vector_width=512"
 
 
-def time_tunescape(published, n_seeds):
+def time_engine(engine, published, changes, n_seeds):
+    """Core-seconds in all, core-seconds of work, and the final returns."""
     with tempfile.TemporaryDirectory() as scratch:
         configs, out = Path(scratch, "configs.csv"), Path(scratch, "landscape")
         published.configs.to_csv(configs, index=False)
-        arguments = [f"task={published.task.name}", f"configs={configs}", f"n_seeds={n_seeds}"]
+        keys = {"task": published.task.name, "configs": configs, "n_seeds": n_seeds, "out": out}
+        words = [f"{key}={value}" for key, value in (keys | {"engine": engine}).items()]
         start = time.perf_counter()
         subprocess.run(
-            [sys.executable, "-m", "tunescape", "generate", *arguments, f"out={out}"],
+            [sys.executable, "-m", "tunescape", "generate", *words, *changes],
             env=os.environ | {"XDG_CACHE_HOME": scratch, "JAX_PLATFORMS": "cpu"},
             stdout=subprocess.DEVNULL,
             check=True,
         )
-        seconds = (time.perf_counter() - start) * len(CORES)
-        return seconds, tunescape.load(out).returns[:, :, -1].ravel()
+        seconds, working = (time.perf_counter() - start) * len(CORES), stored_seconds(out)
+        print(f"{engine}: {working.min():.1f} to {working.max():.1f} s a run", file=sys.stderr)
+        return seconds, working.sum(), tunescape.load(out).returns[:, :, -1].ravel()
 
 
-def run_peer(peer, jobs):
+def run_rejax(jobs):
     """Each job is a process's runs and XLA flags. Gives the seconds and results of each."""
-    command = [interpreter(peer), FOLDER / f"{peer}_ppo.py"]
+    command = [interpreter("rejax"), FOLDER / "rejax_ppo.py"]
     free_cores = queue.SimpleQueue()
     for core in CORES:
         free_cores.put(core)
@@ -61,37 +64,18 @@ def run_peer(peer, jobs):
         finally:
             free_cores.put(core)
         seconds = time.perf_counter() - start
-        print(f"{peer}: {len(runs)} runs in {seconds:.0f} s", file=sys.stderr, flush=True)
+        print(f"rejax: {len(runs)} runs in {seconds:.0f} s", file=sys.stderr, flush=True)
         return seconds, json.loads(output)
 
     with ThreadPoolExecutor(len(CORES)) as threads:
         return list(threads.map(run, jobs))
 
 
-def time_peer(peer, shares, flags=""):
-    seconds, results = zip(*run_peer(peer, [(list(runs), flags) for runs in shares]), strict=True)
-    return sum(seconds), [run["returns"][-1] for share in results for run in share]
-
-
-def first_seeds(runs):
-    return [run for run in runs if run["seed"] == 0]
-
-
-def time_arlbench(runs):
-    shares = [[run] for run in first_seeds(runs)]
-    return "ARLBench, a process for each run", *time_peer("arlbench", shares)
-
-
-def time_looped_arlbench(runs):
-    name = "ARLBench, all runs looped in one process a core"
-    return name, *time_peer("arlbench", np.array_split(first_seeds(runs), len(CORES)))
-
-
 def time_rejax(runs):
     """Its lane count and XLA flags are the best on a tenth of a run, once compiled."""
     short = runs[len(runs) // 2] | {"total_steps": runs[0]["total_steps"] // 10, "n_checkpoints": 1}
     settings = [(lanes, flags) for lanes in (2, 4, 8, 16) for flags in ("", WIDE_VECTORS)]
-    trials = run_peer("rejax", [([short | {"lanes": n}] * 2 * n, flags) for n, flags in settings])
+    trials = run_rejax([([short | {"lanes": n}] * 2 * n, flags) for n, flags in settings])
     seconds = {key: trial[-1]["seconds"] for key, (_, trial) in zip(settings, trials, strict=True)}
     print("rejax, seconds for a tenth of a run:", seconds, file=sys.stderr)
     # Wider batches pad more, which the trial does not show, so they must be clearly faster.
@@ -102,10 +86,14 @@ def time_rejax(runs):
 def time_rejax_at(runs, lanes, flags):
     shares = np.array_split([run | {"lanes": lanes} for run in runs], len(CORES))
     name = f"rejax, {lanes} lanes{', 512-bit vectors' if flags else ''}"
-    return name, *time_peer("rejax", shares, flags)
+    seconds, results = zip(*run_rejax([(list(runs), flags) for runs in shares]), strict=True)
+    return name, sum(seconds), [run["returns"][-1] for share in results for run in share]
 
 
-PEERS = {"arlbench": time_arlbench, "arlbench-looped": time_looped_arlbench, "rejax": time_rejax}
+def ppo_runs(published, n_seeds):
+    configs = published.configs.sort_values("minibatch_size").to_dict("records")
+    protocol = published.task.protocol
+    return [protocol | config | {"seed": seed} for config in configs for seed in range(n_seeds)]
 
 
 def main():
@@ -113,17 +101,23 @@ def main():
     arguments.add_argument("--task", default="cc_acrobot_ppo")
     arguments.add_argument("--configs", type=int, default=32)
     arguments.add_argument("--seeds", type=int, default=4)
-    arguments.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
+    arguments.add_argument(
+        "--peers", nargs="*", choices=["arlbench", "rejax"], default=["arlbench"]
+    )
+    arguments.add_argument("--shorten", nargs="+", default=[], metavar="task.FIELD=VALUE")
     given = arguments.parse_args()
+    if "rejax" in given.peers and (given.shorten or not given.task.endswith("_ppo")):
+        arguments.error("rejax is timed on whole PPO runs only")
     published = published_subset(given.published, given.task, given.configs)
-    configs = published.configs.sort_values("minibatch_size").to_dict("records")
-    protocol, seeds = published.task.protocol, range(given.seeds)
-    runs = [protocol | config | {"seed": seed} for config in configs for seed in seeds]
 
-    timings = [("tunescape", *time_tunescape(published, given.seeds))]
-    for peer in given.peers:
-        print("timed:", timings[-1][:2], file=sys.stderr, flush=True)
-        timings.append(PEERS[peer](runs))
+    seconds, _, finals = time_engine("batched", published, given.shorten, given.seeds)
+    timings = [("tunescape", seconds, finals)]
+    print(f"tunescape: {seconds:.0f} core-seconds", file=sys.stderr, flush=True)
+    if "arlbench" in given.peers:
+        interpreter("arlbench")  # installing is not timed
+        timings.append(("ARLBench", *time_engine("arlbench", published, given.shorten, 1)[1:]))
+    if "rejax" in given.peers:
+        timings.append(time_rejax(ppo_runs(published, given.seeds)))
     per_run = [seconds / len(finals) for _, seconds, finals in timings]
     print_table(
         [

@@ -2,6 +2,7 @@ import os
 import shutil
 from pathlib import Path
 
+import jax
 import pytest
 from hypothesis import settings
 
@@ -11,10 +12,25 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+def pytest_configure():
+    # For JAX in the tests' own processes, where compiling takes longer than running. The workers
+    # that they start compile as users' do.
+    os.environ["PJRT_NPROC"] = "1"
+    jax.config.update("jax_disable_most_optimizations", True)
+
+
+@pytest.fixture
+def optimized():
+    jax.config.update("jax_disable_most_optimizations", False)
+    yield
+    jax.config.update("jax_disable_most_optimizations", True)
+
+
 @pytest.fixture(scope="session", autouse=True)
-def compilation_cache(tmp_path_factory):
-    """Shared by the tests' workers, and apart from the user's own."""
-    folder = tmp_path_factory.mktemp("cache")
+def compilation_cache(tmp_path_factory, worker_id):
+    """Shared by all the tests' workers, and apart from the user's own."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own if worker_id == "master" else own.parent) / "cache"
     os.environ["XDG_CACHE_HOME"] = str(folder)
     return folder
 

@@ -39,11 +39,11 @@ def command(name, **keys):
     return [sys.executable, "-m", "tunescape", name, *(f"{k}={v}" for k, v in keys.items())]
 
 
-def wait_for(condition):
+def wait_for(condition, pause=0.002):
     deadline = time.monotonic() + 120
     while not (result := condition()):
         assert time.monotonic() < deadline
-        time.sleep(0.002)
+        time.sleep(pause)
     return result
 
 

@@ -57,7 +57,7 @@ def test_export_import_and_status(unbroken, tmp_path, capsys):
         ({"design": "../up"}, "design must be"),
         ({"configs": "configs.csv"}, "configs.csv, row 3, column minibatch_size must be a whole"),
         ({"out": "configs.csv"}, "is a file"),
-        ({"out": "new", "task": "brax_ant_ppo"}, "imported but not generated"),
+        ({"out": "new", "task": "brax_ant_ppo"}, "but not ant; add engine=arlbench"),
         ({"out": "new", "task.environment": "Acrobot-v2"}, "did you mean Acrobot-v1"),
     ],
 )
@@ -74,7 +74,7 @@ def test_bad_input_gets_one_line_and_changes_nothing(changes, message, copy, cap
     assert not (copy / "new").exists()
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", sorted(COMMANDS.keys() - {"install-arlbench"}))
 def test_each_command_has_help_and_names_a_missing_key(command, capsys):
     assert main([command, "--help"]) == 0
     assert f"usage: tunescape {command}" in capsys.readouterr().out

@@ -1,6 +1,5 @@
 """Kills, full disks, races, damage and failing workers."""
 
-import json
 import os
 import re
 import shlex
@@ -24,7 +23,10 @@ from tests.helpers import (
     tiny_command,
     wait_for,
 )
-from tunescape.generate.batched import processes, scheduler
+from tunescape.generate import sweep
+from tunescape.generate.batched import engine
+from tunescape.generate.local.devices import find_cores
+from tunescape.generate.local.scheduler import Scheduler
 
 SLOW = {"task.total_steps": 200_000}  # long enough to be caught between two batches
 
@@ -115,17 +117,17 @@ def test_a_damaged_part_is_named_set_aside_and_alone_redone(copy, unbroken, capl
     assert_same_landscape(copy, unbroken)
 
 
-def test_compiled_programs_are_kept_and_cut_ones_are_mended(unbroken, compilation_cache, tmp_path):
-    def entries():
-        return {path: path.stat().st_size for path in compilation_cache.rglob("jit_advance-*")}
-
-    whole = entries()
-    assert whole
-    for path in whole:
+def test_compiled_programs_are_kept_and_cut_ones_are_mended(unbroken, tmp_path, monkeypatch):
+    cache = tmp_path / "cache"
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
+    generate_tiny(tmp_path / "first", n_configs=1, workers=1)
+    kept = list(cache.rglob("jit_advance-*"))
+    assert kept
+    for path in kept:
         os.truncate(path, 10)
-    generate_tiny(tmp_path, workers=1)
-    assert_same_landscape(tmp_path, unbroken)
-    assert 10 not in entries().values()
+    landscape = generate_tiny(tmp_path / "out", n_configs=1, workers=1)
+    np.testing.assert_array_equal(landscape.returns, tunescape.load(unbroken).returns[:1])
+    assert all(path.stat().st_size > 10 for path in kept)
 
 
 def use_faulty_workers(monkeypatch, condition, fault):
@@ -133,26 +135,19 @@ def use_faulty_workers(monkeypatch, condition, fault):
     program = f"""
 import os
 from tunescape.generate.batched import worker
-replies = worker._replies
-def faulty_replies(request):
-    import jax.numpy as jnp
-    from tunescape.generate.batched import lanes
-    train = lanes.train
-    def faulty_train(shape, traced, seeds, resumer):
-        if {condition}:
-            {fault}
-        return train(shape, traced, seeds, resumer)
-    lanes.train = faulty_train
-    yield from replies(request)
-    lanes.train = train
-worker._replies = faulty_replies
-worker.serve()
+def faulty_answer(request):
+    seeds = request.get("seeds")
+    if seeds and ({condition}):
+        {fault}
+    return worker.answer(request)
+worker.serve(faulty_answer)
 """
-    monkeypatch.setattr(processes, "COMMAND", [sys.executable, "-c", program])
+    monkeypatch.setattr(engine, "COMMAND", [sys.executable, "-c", program])
 
 
 @pytest.mark.parametrize(
-    "fault", ["jnp.ones((2**30, 2**20)).block_until_ready()", "os.kill(os.getpid(), 9)"]
+    "fault",
+    ["__import__('jax').numpy.ones((2**30, 2**20)).block_until_ready()", "os.kill(os.getpid(), 9)"],
 )
 def test_lanes_shrink_when_memory_runs_out(fault, unbroken, tmp_path, monkeypatch):
     use_faulty_workers(monkeypatch, "len(seeds) > 4", fault)
@@ -174,13 +169,28 @@ def test_failed_runs_keep_their_error_and_are_tried_again(unbroken, tmp_path, mo
 
 
 def test_a_broken_device_is_left_out_and_fails_no_run(unbroken, tmp_path, monkeypatch, caplog):
-    good = scheduler.find_devices()[0]
+    good = find_cores()[0]
     broken = replace(good, environment=good.environment | {"BROKEN": "1"})
-    monkeypatch.setattr(scheduler, "find_devices", lambda most: [broken, good])
+    monkeypatch.setattr(sweep, "find_devices", lambda *_: [broken, good])
     use_faulty_workers(monkeypatch, "'BROKEN' in os.environ", "raise RuntimeError('bad address')")
     generate_tiny(tmp_path)
     assert "bad address" in caplog.text
     assert_same_landscape(tmp_path, unbroken)
+
+
+def test_runs_that_fail_anywhere_cost_no_device(tmp_path, monkeypatch):
+    use_faulty_workers(monkeypatch, "True", "raise RuntimeError('cosmic ray')")
+    n_workers, add = [], Scheduler._runs
+
+    def counting(scheduler, *arguments):
+        n_workers.append(len(scheduler._workers) + len(scheduler._left_out))
+        return add(scheduler, *arguments)
+
+    monkeypatch.setattr(Scheduler, "_runs", counting)
+    monkeypatch.setattr(sweep, "find_devices", lambda *_: find_cores()[:1] * 3)
+    with pytest.raises(tunescape.TunescapeError, match="30 runs failed"):
+        generate_tiny(tmp_path)
+    assert set(n_workers) == {3}
 
 
 def test_a_busy_worker_ends_with_its_scheduler(monkeypatch):
@@ -188,12 +198,9 @@ def test_a_busy_worker_ends_with_its_scheduler(monkeypatch):
         monkeypatch, "True", "print('busy', flush=True); __import__('time').sleep(600)"
     )
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    with subprocess.Popen(processes.COMMAND, text=True, **pipes) as worker:
+    with subprocess.Popen(engine.COMMAND, text=True, **pipes) as worker:
         try:
-            request = dict.fromkeys(
-                ["shape", "traced", "seeds", "snapshots", "snapshot_seconds"], ""
-            )
-            print(json.dumps(request), file=worker.stdin, flush=True)
+            print('{"seeds": [0]}', file=worker.stdin, flush=True)
             assert "busy\n" in worker.stderr
             worker.stdin.close()
             assert worker.wait(30) == 0

@@ -1,6 +1,8 @@
 """Generating through the Python interface, with real workers."""
 
+import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ import pytest
 import tunescape
 from tests.helpers import N_CONFIGS, N_SEEDS, TINY, contents, generate_tiny, stored_rows
 from tunescape.generate import generate
-from tunescape.generate.batched.devices import Device, choose_lanes, gpu_devices, with_room_for
+from tunescape.generate.local.devices import Device, choose_lanes, gpu_devices, with_room_for
 
 
 def test_every_run_is_stored_once_with_how_it_was_made(unbroken):
@@ -113,7 +115,7 @@ def test_each_gpu_worker_sees_one_of_the_gpus_that_were_granted(monkeypatch):
 
 
 def test_fewer_cores_train_when_each_run_needs_more_than_a_core_s_share():
-    cores = [Device("core", 10**9, {}, is_gpu=False)] * 8
+    cores = [Device("core", 10**9, {}, cores=[0])] * 8
     assert len(with_room_for(cores, 10**9)) == 8
     roomy = with_room_for(cores, 3 * 10**9)
     assert len(roomy) == 2
@@ -129,3 +131,13 @@ def test_a_run_that_cannot_fit_is_refused_with_its_size(tmp_path):
     with pytest.raises(tunescape.InputError, match=r"one run needs 3,212\.0 GB"):
         generate(task, tmp_path / "out", configs=configs, n_seeds=1)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_folder_from_release_0_1_opens_whole_and_grows(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "data/format_1", tmp_path / "old")
+    old = tunescape.load(folder)
+    assert old.configs["learning_rate"][0] == 0.0007072430638977076
+    assert old.returns[1, 1].tolist() == [-1299.02587890625, -1344.822509765625]
+    grown = generate_tiny(folder, n_configs=2, n_seeds=3, workers=1)
+    np.testing.assert_array_equal(grown.returns[:, :2], old.returns)
+    assert len(stored_rows(folder)) == grown.counts()["done"] == 6

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[1]
 MAY_IMPORT = {
     "configs": {"errors"},
     "landscapes": {"configs", "errors"},
-    "generate": {"configs", "errors", "landscapes"},
+    "generate": {"__version__", "configs", "errors", "landscapes"},
 }
 
 

@@ -13,8 +13,8 @@ from tests.helpers import command, wait_for
 from tests.training import by_lane, curves, shape_of
 from tunescape.generate import generate
 from tunescape.generate.batched import lanes
-from tunescape.generate.batched.groups import Group
 from tunescape.generate.batched.resuming import Resumer
+from tunescape.generate.groups import Group
 
 PROTOCOL = {"total_steps": 1600, "n_checkpoints": 4, "hidden_size": 8, "n_eval_episodes": 4}
 SETTINGS = {"buffer_prio_sampling": True, "buffer_batch_size": 16, "buffer_size": 700}
@@ -88,7 +88,7 @@ def test_new_runs_do_not_hold_up_those_that_resume():
 
 
 def test_a_killed_command_goes_on_from_its_snapshots_and_then_removes_them(tmp_path):
-    protocol = PROTOCOL | {"total_steps": 100_000}
+    protocol = PROTOCOL | {"total_steps": 40_000}
     pd.DataFrame([SETTINGS]).to_csv(tmp_path / "configs.csv", index=False)
     keys = {"configs": tmp_path / "configs.csv", "n_seeds": 1, "out": tmp_path / "out"}
     words = keys | {f"task.{field}": value for field, value in protocol.items()}

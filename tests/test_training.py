@@ -29,7 +29,7 @@ LANDER = tunescape.load_task("box2d_continuous_lunar_lander_ppo", **PROTOCOL | {
 
 
 @pytest.mark.parametrize("task", [TINY, LANDER], ids=lambda task: task.name)
-def test_a_run_depends_on_neither_its_lane_nor_its_neighbours(task):
+def test_a_run_depends_on_neither_its_lane_nor_its_neighbours(task, optimized):
     shape = task.baseline | {"n_eval_episodes": 8 if task is TINY else 40}
     first = curves(shape, [0, 1, 2, 3], learning_rate=[1e-4, 1e-3, 1e-2, 1e-1])
     assert np.isfinite(first).all()

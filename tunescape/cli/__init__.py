@@ -41,7 +41,7 @@ def _dispatch(words: Sequence[str]) -> None:
     if not words or words[0] in _HELP:
         print(__doc__)
         for name, command in COMMANDS.items():
-            print(f"  {name:10}{str(command.__doc__).splitlines()[0]}")
+            print(f"  {name:18}{str(command.__doc__).splitlines()[0]}")
         print("\n`tunescape COMMAND --help` lists a command's keys.")
     elif words[0] not in COMMANDS:
         raise unknown("command", words[0], COMMANDS)

@@ -1,7 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that help is quick."""
 
 from collections import Counter
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import tunescape
@@ -17,50 +16,114 @@ def generate(arguments: dict[str, str]) -> None:
 
     usage: tunescape generate task=NAME out=DIR [key=value ...]
 
-      task=NAME             such as cc_acrobot_ppo; or gymnax_ppo with task.environment=NAME
-      task.FIELD=VALUE      any protocol field, such as task.total_steps=100000
-      out=DIR               the landscape; the same command resumes or extends it
-      n_configs=256         how many configurations
-      n_seeds=10            how many seeds for each
-      configs=FILE.csv      train these first: a column per hyperparameter, empty if inactive
-      space=NAME|FILE       the space to sample, if not the task's
-      sampler_seed=0        which sample
-      design=sample         the name under which the folder keeps this list of runs
-      engine.lanes=N        runs at once on each core or GPU, if not chosen from the device
-      engine.snapshot_seconds=60   save unfinished runs at a checkpoint after this much work
-      launcher.workers=N    the most cores or GPUs to use, if not all
-      dry_run=true          say what would be trained, and write nothing
+      task=NAME                such as cc_acrobot_ppo; or gymnax_ppo with task.environment=NAME
+      task.FIELD=VALUE         any protocol field, such as task.total_steps=100000
+      out=DIR                  the landscape; the same command resumes or extends it
+      n_configs=256            how many configurations
+      n_seeds=10               how many seeds for each
+      configs=FILE.csv         train these first: a column per hyperparameter, empty if inactive
+      space=NAME|FILE          the space to sample, if not the task's
+      sampler_seed=0           which sample
+      design=sample            the name under which the folder keeps this list of runs
+      dry_run=true             say what would be trained or submitted, and write nothing
+
+      engine=batched           many runs at once, on Lunar Lander and gymnax's environments
+        engine.lanes=N           runs at once on each core or GPU, if not chosen from the device
+        engine.snapshot_seconds=60   save unfinished runs at a checkpoint after this much work
+      engine=arlbench          the ARLBench release, on any of its tasks
+        engine.environment=DIR   a Python environment that has it, if not tunescape's own
+        engine.cuda=true         use tunescape's own with CUDA
+
+      launcher=local           train here
+        launcher.workers=N       the most cores or GPUs to use, if not all
+      launcher=slurm           submit arrays and return
+        launcher.profile=FILE    the site's settings; slurm/profiles has some to copy
+        launcher.KEY=VALUE       any of them, such as partition, account, minutes, gpus, max_jobs
+        launcher.wait=true       return only when the runs have ended
     """
     _require(arguments, "task", "out")
     texts = _take(arguments, "out", "configs", "space", "design")
-    config = configs.compose("generate", arguments, other_keys=texts)
+    engine_name, on_slurm = arguments.get("engine", "batched"), arguments.get("launcher") == "slurm"
+    environment = _take(arguments, "engine.environment") if engine_name == "arlbench" else {}
+    profile = _take(arguments, *(k for k in arguments if on_slurm and k.startswith("launcher.")))
+    config = configs.compose("generate", arguments, other_keys=[*texts, *environment])
     task = _task(arguments["task"], config.pop("task"))
-    options = config.pop("engine") | config.pop("launcher") | config | _given(texts)
 
-    from tunescape.generate import generate
+    from tunescape.generate.sweep import ENGINES, generate
 
-    landscape = generate(task, **options)
+    engine = ENGINES[engine_name](**config.pop("engine") | _unprefixed(environment))
+    launcher = {"launcher": _profile(**_unprefixed(profile))} if on_slurm else {}
+    options = config.pop("launcher") | config | launcher | _given(texts)
+    landscape = generate(task, engine=engine, **options)
     print(landscape)
     if not config["dry_run"]:
         _print_best(landscape)
 
 
 def status(arguments: dict[str, str]) -> None:
-    """Count a landscape's runs, and show its failures and best configurations.
+    """Count a landscape's runs, and show its jobs, failures and best configurations.
 
     usage: tunescape status landscape=DIR [design=sample]
            tunescape status landscape=FILE.csv [task=NAME]
     """
     _require(arguments, "landscape", optional=("design", "task"))
-    landscape = _load(arguments)
-    print(landscape)
-    for error, count in Counter(landscape.errors[landscape.status == "failed"]).most_common():
-        print(f"{count} failed: {error}")
-    if Path(arguments["landscape"]).expanduser().is_dir():
-        from tunescape.landscapes.store import Store
+    from tunescape.generate.slurm.jobs import Jobs
+    from tunescape.generate.slurm.report import Report, report, with_log
+    from tunescape.landscapes.store import Store
 
-        print("designs:", ", ".join(Store(arguments["landscape"]).designs.names()))
+    store = Store(arguments["landscape"])
+    jobs, landscape, submitted = Jobs(store.folder), _load(arguments), Report()
+    if jobs.all:
+        design = store.designs.read(store.designs.meant(arguments.get("design")), landscape.task)
+        submitted = report(jobs, store, design)
+    print(landscape)
+    cancelled = submitted.n_cancelled and f"{submitted.n_cancelled} cancelled"
+    for line in filter(None, [submitted.queue, cancelled, *submitted.failed_tasks]):
+        print(line)
+    for error, count in Counter(landscape.errors[landscape.status == "failed"]).most_common():
+        print(with_log(f"{count} failed: {error}", submitted.logs.get(error)))
+    if store.folder.is_dir():
+        print("designs:", ", ".join(store.designs.names()))
     _print_best(landscape)
+
+
+def wait(arguments: dict[str, str]) -> None:
+    """Wait for a landscape's SLURM jobs, and fail unless every run has a result.
+
+    usage: tunescape wait landscape=DIR [design=sample]
+    """
+    _require(arguments, "landscape", optional=("design",))
+    from tunescape.generate import wait
+
+    landscape = wait(arguments["landscape"], arguments.get("design"))
+    print(landscape)
+    _print_best(landscape)
+
+
+def cancel(arguments: dict[str, str]) -> None:
+    """Cancel a landscape's SLURM jobs. What they have trained is kept.
+
+    usage: tunescape cancel landscape=DIR
+    """
+    _require(arguments, "landscape", optional=())
+    from tunescape.generate import cancel
+
+    print(f"{cancel(arguments['landscape'])} tasks cancelled")
+
+
+def install_arlbench(arguments: dict[str, str]) -> None:
+    """Make the pinned Python environment of engine=arlbench, and print its folder.
+
+    usage: tunescape install-arlbench [cuda=true] [out=DIR]
+
+    `generate` does this itself when it has to. With out=DIR, give it engine.environment=DIR.
+    """
+    _require(arguments, optional=("cuda", "out"))
+    out = arguments.pop("out", None)
+    cuda = configs.compose("install-arlbench", arguments, other_keys=[])["cuda"]
+    from tunescape.generate.arlbench.installation import install
+
+    print(install(out, cuda))
 
 
 def import_(arguments: dict[str, str]) -> None:
@@ -89,7 +152,15 @@ def export(arguments: dict[str, str]) -> None:
     print(f"{landscape}\nwritten to {arguments['out']}")
 
 
-COMMANDS = {"generate": generate, "status": status, "import": import_, "export": export}
+COMMANDS = {
+    "generate": generate,
+    "status": status,
+    "wait": wait,
+    "cancel": cancel,
+    "import": import_,
+    "export": export,
+    "install-arlbench": install_arlbench,
+}
 
 
 def _require(
@@ -111,6 +182,16 @@ def _take(arguments: dict[str, str], *keys: str) -> dict[str, str | None]:
 
 def _given(texts: dict[str, str | None]) -> dict[str, Any]:
     return {key: text for key, text in texts.items() if text is not None}
+
+
+def _unprefixed(texts: dict[str, str | None]) -> dict[str, Any]:
+    return {key.partition(".")[2]: text for key, text in _given(texts).items()}
+
+
+def _profile(profile: str | None = None, **texts: str) -> Any:
+    from tunescape.generate.slurm.profile import Slurm, from_text
+
+    return Slurm.load(profile, **{name: from_text(name, text) for name, text in texts.items()})
 
 
 def _load(arguments: dict[str, str]) -> "Landscape":

@@ -1,17 +1,29 @@
 """Training. Only the workers import JAX, each in a process of its own."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tunescape.generate.arlbench.engine import Arlbench
+    from tunescape.generate.batched.engine import Batched
+    from tunescape.generate.slurm.profile import Slurm
+    from tunescape.generate.slurm.watching import cancel, wait
     from tunescape.generate.sweep import generate
 
-__all__ = ["generate"]
+__all__ = ["Arlbench", "Batched", "Slurm", "cancel", "generate", "wait"]
+
+# Imported on first use, so that the workers start without pandas and ConfigSpace.
+_MODULES = {
+    "Arlbench": "arlbench.engine",
+    "Batched": "batched.engine",
+    "Slurm": "slurm.profile",
+    "cancel": "slurm.watching",
+    "generate": "sweep",
+    "wait": "slurm.watching",
+}
 
 
 def __getattr__(name: str) -> Any:
-    """Imported on first use, so that the workers start without pandas and ConfigSpace."""
-    if name != "generate":
+    if name not in _MODULES:
         raise AttributeError(f"module 'tunescape.generate' has no attribute {name!r}")
-    from tunescape.generate.sweep import generate
-
-    return generate
+    return getattr(importlib.import_module(f"tunescape.generate.{_MODULES[name]}"), name)

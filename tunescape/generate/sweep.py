@@ -1,26 +1,33 @@
 """Generating a landscape: choose a design, then train the runs that the store lacks."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from ConfigSpace import ConfigurationSpace
 
-from tunescape.errors import TunescapeError
-from tunescape.generate import batched
-from tunescape.generate.batched.groups import check_supported, shape_groups
-from tunescape.generate.batched.scheduler import Scheduler
+from tunescape.errors import InputError, TunescapeError, unknown
+from tunescape.generate.arlbench.engine import Arlbench
+from tunescape.generate.batched.engine import Batched
+from tunescape.generate.engines import Engine
+from tunescape.generate.groups import shape_groups
+from tunescape.generate.local.devices import find_devices
+from tunescape.generate.local.scheduler import Scheduler
+from tunescape.generate.slurm.profile import Slurm
+from tunescape.generate.slurm.submission import submit
 from tunescape.landscapes import configurations, designs, spaces
 from tunescape.landscapes.arlbench import read_configs
 from tunescape.landscapes.designs import DEFAULT_DESIGN, Design
 from tunescape.landscapes.landscape import Landscape, Status
 from tunescape.landscapes.sampling import sample
-from tunescape.landscapes.settings import AMOUNT, COUNT, FLAG, NATURAL
+from tunescape.landscapes.settings import COUNT, FLAG, NATURAL
 from tunescape.landscapes.store import Store
 from tunescape.landscapes.tasks import Task, as_task
 
 DEFAULT_N_CONFIGS = 256
+ENGINES: dict[str, Any] = {"batched": Batched, "arlbench": Arlbench}
 log = logging.getLogger(__name__)
 
 
@@ -34,8 +41,9 @@ def generate(
     space: str | Path | ConfigurationSpace | None = None,
     sampler_seed: int = 0,
     design: str = DEFAULT_DESIGN,
+    engine: str | Engine = "batched",
+    launcher: str | Slurm = "local",
     lanes: int | None = None,
-    snapshot_seconds: float = 60,
     workers: int | None = None,
     dry_run: bool = False,
     progress: bool = True,
@@ -51,39 +59,46 @@ def generate(
         configs: Configurations to train first, a column per hyperparameter. The rest are sampled.
         space: A space's name, its file, or a ConfigSpace. By default the task's.
         design: The name under which the folder keeps this list of runs.
-        lanes: How many runs a core or GPU trains at once. By default chosen from the device.
-        snapshot_seconds: A checkpoint saves its runs' state if that keeps this much work.
-        workers: The most cores or GPUs to use. By default all.
+        engine: "batched" or "arlbench", or a `Batched` or an `Arlbench` with options.
+        launcher: "local", "slurm", or a `Slurm` profile. Those submit the runs and return.
+        lanes: Short for `engine=Batched(lanes=...)`.
+        workers: The most cores or GPUs of this machine to use. By default all.
         dry_run: Return the landscape as it stands, and write nothing.
     """
     task = as_task(task)
-    check_supported(task)
-    lanes, workers = _optional_count(lanes, "lanes"), _optional_count(workers, "workers")
-    snapshot_seconds = AMOUNT.legal(snapshot_seconds, "snapshot_seconds")
+    engine, cluster = _engine(engine, lanes), _cluster(launcher, workers)
+    engine.check_supported(task)
+    workers, dry_run = COUNT.optional(workers, "workers"), FLAG.legal(dry_run, "dry_run")
     wanted = _design(
         task,
         spaces.load_space(space, task),
         None if configs is None else read_configs(configs, task),
-        _optional_count(n_configs, "n_configs"),
+        COUNT.optional(n_configs, "n_configs"),
         COUNT.legal(n_seeds, "n_seeds"),
         NATURAL.legal(sampler_seed, "sampler_seed"),
+        engine.origin,
     )
     store = Store(out)
     store.check(task, design, wanted)
+    if cluster:
+        return submit(store, task, design, wanted, engine, cluster, dry_run, progress)
+
     before = store.landscape(task, wanted)
     groups = shape_groups(wanted, before, store.snapshots.runs())
     n_pending = sum(len(group.pending) for group in groups)
     plan = f"{before}; {n_pending} runs to train, in {len(groups)} shape groups"
-    if FLAG.legal(dry_run, "dry_run"):
+    if dry_run:
         log.info(plan)
         return before
 
-    scheduler = Scheduler(groups, store.snapshots, snapshot_seconds, lanes, workers)
-    with scheduler:  # which may still refuse the task
+    devices = []
+    if groups:
+        engine = engine.prepared(for_gpus=False)
+        devices = find_devices(engine.python, workers)
+    with Scheduler(store, groups, engine, devices) as scheduler:  # which may still refuse the task
         store.register(task, design, wanted)
         log.info(plan)
-        for runs in scheduler.train(progress):
-            store.add(runs)
+        scheduler.train(progress)
     store.pool.compact()
 
     after = store.landscape(task, wanted)
@@ -96,6 +111,28 @@ def generate(
     return after
 
 
+def _engine(engine: str | Engine, lanes: int | None) -> Engine:
+    if not isinstance(engine, Batched | Arlbench):
+        if not isinstance(engine, str) or engine not in ENGINES:
+            raise unknown("engine", engine, ENGINES)
+        return _engine(ENGINES[engine](), lanes)
+    if lanes is None:
+        return engine
+    if not isinstance(engine, Batched):
+        raise InputError("only the batched engine has lanes")
+    return replace(engine, lanes=lanes)
+
+
+def _cluster(launcher: str | Slurm, workers: int | None) -> Slurm | None:
+    if launcher == "local":
+        return None
+    if launcher != "slurm" and not isinstance(launcher, Slurm):
+        raise unknown("launcher", launcher, ["local", "slurm"])
+    if workers is not None:
+        raise InputError("workers is for the local launcher; a SLURM profile has max_jobs and cpus")
+    return launcher if isinstance(launcher, Slurm) else Slurm()
+
+
 def _mention_other_runs(store: Store, design: str, asked_for: Landscape) -> None:
     """A design keeps the most configurations and the most seeds that any command gave it."""
     whole = store.designs.read(design, asked_for.task)
@@ -106,10 +143,6 @@ def _mention_other_runs(store: Store, design: str, asked_for: Landscape) -> None
         log.info(message, design, *shape, n_missing)
 
 
-def _optional_count(value: Any, name: str) -> int | None:
-    return None if value is None else COUNT.legal(value, name)
-
-
 def _design(
     task: Task,
     space: ConfigurationSpace,
@@ -117,6 +150,7 @@ def _design(
     n_configs: int | None,
     n_seeds: int,
     sampler_seed: int,
+    origin: dict[str, Any],
 ) -> Design:
     """The given configurations, and then the sample's from the same position on."""
     n_given = 0 if given is None else len(given)
@@ -133,7 +167,6 @@ def _design(
     for name in sorted(names & task.protocol.keys()):
         log.info("the configurations set %s, so task.%s is not used", name, name)
     table = pd.concat([configurations.completed(p, task, names) for p in parts], ignore_index=True)
-    origin = {"engine": batched.NAME, "revision": batched.REVISION}
     return Design(
         configs=table,
         identities=designs.identities(table, task, origin),

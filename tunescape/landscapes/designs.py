@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from tunescape.errors import InputError, unknown
 from tunescape.landscapes import configurations, files, parquet
@@ -28,6 +29,12 @@ class Design:
     budgets: list[int]
     serialized_space: dict[str, Any]
     source: dict[str, Any]
+
+    def marks(self, runs: pd.DataFrame) -> NDArray[np.bool_]:
+        """[config, seed]: is the run among these identities and seeds?"""
+        own = pd.MultiIndex.from_product([self.identities, self.seeds])
+        given = pd.MultiIndex.from_frame(runs[["identity", "seed"]])
+        return own.isin(given).reshape(len(self.identities), len(self.seeds))
 
 
 def check_size(n_configs: int, n_seeds: int, n_checkpoints: int) -> None:
@@ -62,6 +69,15 @@ class Designs:
 
     def names(self) -> list[str]:
         return sorted({path.name.partition(".")[0] for path in self.folder.glob("[!.]*.parquet")})
+
+    def meant(self, name: str | None) -> str:
+        """`name` if one is given, else the default or the only one."""
+        names = self.names()
+        if name is None and len(names) > 1 and DEFAULT_DESIGN not in names:
+            raise InputError(
+                f"{self.folder.parent} has the designs {', '.join(names)}; add design=NAME"
+            )
+        return name or (names[0] if len(names) == 1 else DEFAULT_DESIGN)
 
     def read(self, name: str, task: Task) -> Design:
         number = self._latest(name)

@@ -28,10 +28,7 @@ def load(path: str | Path, design: str | None = None, task: str | Task | None = 
         if task is not None:
             raise InputError(f"{path} is a folder, which knows its task; task= is for files")
         store = Store(path)
-        names = store.designs.names()
-        if design is None and len(names) > 1 and DEFAULT_DESIGN not in names:
-            raise InputError(f"{path} has the designs {', '.join(names)}; add design=NAME")
-        return store.load(design or (names[0] if len(names) == 1 else DEFAULT_DESIGN))
+        return store.load(store.designs.meant(design))
     if design is not None:
         raise InputError(f"{path} is a file, which has no designs")
     return read_landscape(path, task)

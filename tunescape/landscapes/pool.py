@@ -26,6 +26,7 @@ _SCHEMA = pa.schema(
         "device": pa.string(),
         "versions": pa.string(),
         "stored_at": pa.float64(),
+        "seconds": pa.float64(),  # of one device; a part may lack the column
     }
 )
 _PARTS = "part-*.parquet"
@@ -45,6 +46,7 @@ class Runs:
     lanes: int | None = None
     device: str | None = None
     versions: str | None = None
+    seconds: float | None = None
 
 
 @dataclass
@@ -67,7 +69,7 @@ class Pool:
 
     def add(self, runs: Runs) -> None:
         count = len(runs.seeds)
-        shared = {"lanes": runs.lanes, "device": runs.device, "versions": runs.versions}
+        shared = {name: getattr(runs, name) for name in ("lanes", "device", "versions", "seconds")}
         columns = {
             "identity": runs.identities,
             "seed": runs.seeds,
@@ -139,7 +141,8 @@ class Pool:
 
 def _each_run_once(parts: list[pa.Table]) -> pa.Table:
     """Each run's first result, so that results never change; without one, its latest failure."""
-    table = pa.concat_tables([_SCHEMA.empty_table(), *parts]).combine_chunks()
+    table = pa.concat_tables([_SCHEMA.empty_table(), *parts], promote_options="default")
+    table = table.combine_chunks()
     runs = table.select(["identity", "seed", "status", "stored_at"]).to_pandas()
     failed = runs["status"] == Status.FAILED.value
     order = np.lexsort((np.where(failed, -runs["stored_at"], runs["stored_at"]), failed))

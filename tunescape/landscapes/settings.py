@@ -30,6 +30,9 @@ class Setting:
             raise InputError(f"{where} must be {self._description()}, not {_shown(value)}")
         return self.kind(value)
 
+    def optional(self, value: Any, where: str) -> Any:
+        return None if value is None else self.legal(value, where)
+
     def _allows(self, value: Any) -> bool:
         if self.kind is str:
             return isinstance(value, str) and (value in self.choices or not self.choices)

@@ -45,14 +45,21 @@ class MLP(nn.Module):
 
 @jax.custom_vjp
 def _product(weights: Array, inputs: Array) -> Array:
-    return weights @ inputs
+    return _multiply(weights, inputs)
 
 
 def _product_gradients(operands: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
     weights, inputs = operands
     # Transposed on their own, the weights go to the fast kernel too.
     transposed = jax.lax.optimization_barrier(weights.T)
-    return jnp.einsum("ob,ib->oi", gradient, inputs), transposed @ gradient
+    return _multiply(gradient, inputs, right_axis=1), _multiply(transposed, gradient)
 
 
-_product.defvjp(lambda weights, inputs: (weights @ inputs, (weights, inputs)), _product_gradients)
+_product.defvjp(lambda *operands: (_multiply(*operands), operands), _product_gradients)
+
+
+def _multiply(left: Array, right: Array, right_axis: int = 0) -> Array:
+    if jax.config.jax_default_matmul_precision == "BF16_BF16_F32":  # which a CPU would ignore
+        left, right = left.astype(jnp.bfloat16), right.astype(jnp.bfloat16)
+    axes = (([1], [right_axis]), ([], []))
+    return jax.lax.dot_general(left, right, axes, preferred_element_type=jnp.float32)

@@ -4,14 +4,12 @@ import json
 import os
 import queue
 import subprocess
-import sys
 import threading
 from contextlib import suppress
 from typing import Any
 
-from tunescape.generate.batched.devices import Device
-
-COMMAND = [sys.executable, "-P", "-m", "tunescape.generate.batched.worker"]
+from tunescape.generate.engines import Engine
+from tunescape.generate.local.devices import Device
 
 Inbox = queue.SimpleQueue[tuple["Worker", dict[str, Any]]]
 
@@ -22,12 +20,12 @@ class Worker:
     It is a plain subprocess, because multiprocessing would run the user's script again.
     """
 
-    def __init__(self, device: Device, inbox: Inbox) -> None:
+    def __init__(self, engine: Engine, device: Device, inbox: Inbox) -> None:
         self.device = device
-        search_path = os.pathsep.join(entry for entry in sys.path if isinstance(entry, str))
-        environment = os.environ | device.environment | {"PYTHONPATH": search_path}
+        command, own = engine.worker(device.cores)
+        environment = os.environ | own | device.environment
         self._process = subprocess.Popen(
-            COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, text=True
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, text=True
         )
         threading.Thread(target=self._listen, args=(inbox,), daemon=True).start()
 

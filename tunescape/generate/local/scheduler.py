@@ -3,8 +3,8 @@
 import logging
 import math
 import queue
+import time
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -13,13 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tunescape.errors import InputError, TunescapeError
-from tunescape.generate.batched.devices import CPU_LANES, choose_lanes, find_devices, with_room_for
-from tunescape.generate.batched.groups import Group
-from tunescape.generate.batched.processes import Inbox, Worker
-from tunescape.generate.progress import Progress
+from tunescape.generate.engines import Engine
+from tunescape.generate.groups import Group
+from tunescape.generate.local.devices import CPU_LANES, Device, choose_lanes, with_room_for
+from tunescape.generate.local.processes import Inbox, Worker
+from tunescape.generate.local.progress import Progress
 from tunescape.landscapes.landscape import Status, status_of
 from tunescape.landscapes.pool import Runs
 from tunescape.landscapes.snapshots import Snapshots
+from tunescape.landscapes.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +32,8 @@ class _Batch:
     runs: NDArray[np.int64]  # as in `Group.pending`
     lanes: int
     returns: list[list[float]] = field(default_factory=list)  # [checkpoint, lane], so far
+    n_trained: int = 0  # of those checkpoints, the ones that did not come from snapshots
+    started: float = field(default_factory=time.monotonic)
 
     def request(self, snapshots: Snapshots) -> dict[str, Any]:
         # Rounding can vary with the width, so a short batch is padded to it.
@@ -47,6 +51,11 @@ class _Batch:
         self.group.lanes = min(self.group.lanes, max(1, self.lanes // 2))
         return self.lanes > 1
 
+    def seconds_per_run(self) -> float:
+        """On its device, for a whole run."""
+        elapsed = time.monotonic() - self.started
+        return elapsed / self.lanes * self.n_checkpoints / self.n_trained
+
     @property
     def n_checkpoints(self) -> int:
         return self.group.shape["n_checkpoints"]
@@ -56,21 +65,16 @@ class Scheduler:
     """Entering starts the workers and has one of them check the task. Leaving stops them."""
 
     def __init__(
-        self,
-        groups: list[Group],
-        snapshots: Snapshots,
-        snapshot_seconds: float,
-        lanes: int | None,
-        most_workers: int | None,
+        self, store: Store, groups: list[Group], engine: Engine, devices: list[Device]
     ) -> None:
-        self._groups, self._lanes, self._most_workers = groups, lanes, most_workers
-        self._snapshots, self._snapshot_seconds = snapshots, snapshot_seconds
+        self._store, self._groups, self._engine, self._devices = store, groups, engine, devices
         self._inbox: Inbox = queue.SimpleQueue()
         self._workers: list[Worker] = []
         self._batches: dict[Worker, _Batch] = {}
         self._last_groups: dict[Worker, Group] = {}
         self._crashes: Counter[tuple[int, ...]] = Counter()  # by batch
         self._after_crash: set[Worker] = set()  # replacements that have yet to finish a batch
+        self._left_out: dict[tuple[int, ...], Device] = {}  # by the batch that they failed on
         self._versions = ""
 
     def __enter__(self) -> Self:
@@ -86,8 +90,8 @@ class Scheduler:
         for worker in self._workers:
             worker.stop()
 
-    def train(self, show_progress: bool) -> Iterator[Runs]:
-        """Yields each batch as it finishes or finally fails."""
+    def train(self, show_progress: bool) -> None:
+        """Store each batch as it finishes or finally fails."""
         n_runs = sum(len(group.pending) for group in self._groups)
         if not n_runs:
             return
@@ -100,23 +104,29 @@ class Scheduler:
                 finished = self._receive(worker, reply, progress)
                 self._assign_idle_workers()
                 if finished:
-                    yield finished
+                    self._store.add(finished)
                     progress.advance(done=len(finished.seeds))
 
     def _start_workers(self) -> None:
-        devices = find_devices(self._most_workers)
-        algorithm = self._groups[0].shape["algorithm"]
-        width = self._lanes or (1 if devices[0].is_gpu else CPU_LANES[algorithm])
+        devices, lanes, algorithm = (
+            self._devices,
+            self._engine.lanes,
+            self._groups[0].shape["algorithm"],
+        )
+        width = lanes or (1 if devices[0].is_gpu else CPU_LANES[algorithm])
         n_batches = sum(math.ceil(len(group.pending) / width) for group in self._groups)
-        self._workers = [Worker(device, self._inbox) for device in devices[:n_batches]]
+        self._workers = [self._new_worker(device) for device in devices[:n_batches]]
         sizes = [self._bytes_per_run(group) for group in self._groups]
         roomy = with_room_for(devices, max(sizes))
         if len(roomy) < len(devices):
             self.__exit__()
             self._inbox = queue.SimpleQueue()
-            self._workers = [Worker(device, self._inbox) for device in roomy[:n_batches]]
+            self._workers = [self._new_worker(device) for device in roomy[:n_batches]]
         for group, size in zip(self._groups, sizes, strict=True):
-            group.lanes = self._lanes or choose_lanes(roomy, algorithm, size, group.n_runs)
+            group.lanes = lanes or choose_lanes(roomy, algorithm, size, group.n_runs)
+
+    def _new_worker(self, device: Device) -> Worker:
+        return Worker(self._engine, device, self._inbox)
 
     def _bytes_per_run(self, group: Group) -> int:
         self._workers[0].send({"shape": group.shape})
@@ -133,8 +143,8 @@ class Scheduler:
                 group = max(groups, key=lambda group: self._preference(worker, group))
                 batch = self._batches[worker] = _Batch(group, group.take_batch(), group.lanes)
                 self._last_groups[worker] = group
-                request = batch.request(self._snapshots)
-                worker.send(request | {"snapshot_seconds": self._snapshot_seconds})
+                request = batch.request(self._store.snapshots)
+                worker.send(request | {"snapshot_seconds": self._engine.snapshot_seconds})
 
     def _preference(self, worker: Worker, group: Group) -> tuple[bool, float]:
         """Stay with what is compiled already, or else go where there is most to do for each."""
@@ -150,12 +160,13 @@ class Scheduler:
             del self._batches[worker]
             progress.advance(trained=-len(batch.runs) * len(batch.returns) / batch.n_checkpoints)
             if self._recover(worker, batch, reply):
-                log.warning("%s; trying again on %d lanes", reply["error"], batch.group.lanes)
+                log.warning("%s; trying again, %d at once", reply["error"], batch.group.lanes)
                 batch.group.pending = np.concatenate([batch.runs, batch.group.pending])
                 return None
             progress.advance(trained=len(batch.runs))
             return self._runs(worker, batch, reply["error"])
         batch.returns.append(reply["returns"])
+        batch.n_trained += bool(reply["steps"])
         progress.advance(len(batch.runs) / batch.n_checkpoints, len(batch.runs) * reply["steps"])
         if len(batch.returns) < batch.n_checkpoints:
             return None
@@ -169,11 +180,14 @@ class Scheduler:
         attempt = (id(batch.group), batch.lanes, *batch.runs[0])
         self._crashes[attempt] += 1
         self._remove(worker)  # some errors, such as CUDA's, last as long as the process
-        if worker in self._after_crash and self._workers:
+        if worker in self._after_crash and self._workers and attempt not in self._left_out:
             log.warning("one %s failed twice in a row, and is left out", worker.device.kind)
+            self._left_out[attempt] = worker.device
             return True
-        self._workers.append(Worker(worker.device, self._inbox))
+        self._workers.append(self._new_worker(worker.device))
         self._after_crash.add(self._workers[-1])
+        if attempt in self._left_out:  # it fails anywhere, so that device was not to blame
+            self._workers.append(self._new_worker(self._left_out.pop(attempt)))
         # Once may be chance. A second death is most likely the kernel, when memory runs out.
         return self._crashes[attempt] == 1 or ("exit_code" in reply and batch.narrow())
 
@@ -197,4 +211,5 @@ class Scheduler:
             lanes=batch.lanes,
             device=worker.device.kind,
             versions=self._versions,
+            seconds=None if error else batch.seconds_per_run(),
         )

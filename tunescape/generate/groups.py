@@ -8,12 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tunescape.errors import InputError
 from tunescape.generate.schedule import block_length, run_length
 from tunescape.landscapes import configurations
 from tunescape.landscapes.designs import Design
 from tunescape.landscapes.landscape import Landscape, has_result
-from tunescape.landscapes.tasks import Task
 
 # Besides the protocol, these change an array's shape or a loop's length. The rest are traced.
 _STATIC = {
@@ -21,14 +19,13 @@ _STATIC = {
     *("minibatch_size", "n_steps", "update_epochs"),
     *("buffer_batch_size", "buffer_prio_sampling", "train_freq", "gradient_steps"),
 }
-_LUNAR_LANDERS = ("LunarLander-v2", "LunarLanderContinuous-v2")
 
 
 @dataclass(eq=False)
 class Group:
     shape: dict[str, Any]  # the settings that all of its runs share
     traced: pd.DataFrame  # the other settings, indexed by the configuration's identity
-    n_runs: int  # in the design, finished or not
+    n_runs: int  # finished or not
     pending: NDArray[np.int64]  # [run, 3]: a row of `traced`, a seed, and 1 if it has a snapshot
     lanes: int = 0
 
@@ -40,23 +37,17 @@ class Group:
         return batch
 
 
-def check_supported(task: Task) -> None:
-    suite, environment = task.protocol["suite"], task.protocol["environment"]
-    on_device = suite == "gymnax" or (suite == "envpool" and environment in _LUNAR_LANDERS)
-    if not on_device:
-        raise InputError(
-            f"the batched engine trains on Lunar Lander and on gymnax environments, so "
-            f"{task.name} can be imported but not generated"
-        )
-
-
 def shape_groups(
-    design: Design, landscape: Landscape, resumable: Set[tuple[str, int]] = frozenset()
+    design: Design,
+    landscape: Landscape,
+    resumable: Set[tuple[str, int]],
+    among: NDArray[np.bool_] | None = None,
 ) -> list[Group]:
     """The groups that have runs without a result. A repeated configuration is trained once.
 
     Args:
         resumable: The identity and seed of each run that has a snapshot.
+        among: [config, seed], if only some of the design's runs are ours to train.
     """
     task = landscape.task
     table = configurations.effective(design.configs, task)
@@ -66,20 +57,22 @@ def shape_groups(
     static = [name for name in task.hyperparameters if name in _STATIC]
     traced = [name for name in task.hyperparameters if name not in _STATIC]
     identities = pd.Index(design.identities)
+    ours = np.ones(landscape.status.shape, bool) if among is None else among
+    unfinished = ours & ~has_result(landscape.status)
 
     groups = []
     for _, members in table[~identities.duplicated()].groupby(static):
         shape = members.drop(columns=traced).head(1).to_dict("records")[0]
         if "buffer_size" in members:
             shape["capacity"] = min(int(members["buffer_size"].max()), run_length(shape))
-        columns, rows = np.nonzero(~has_result(landscape.status[members.index]).T)
+        columns, rows = np.nonzero(unfinished[members.index].T)
         own, seeds = identities[members.index], landscape.seeds[columns]
         resumes = [run in resumable for run in zip(own[rows], seeds, strict=True)]
         pending = np.column_stack([rows, seeds, resumes]).astype(np.int64)
         group = Group(
             shape,
             traced=members[traced].set_axis(own),
-            n_runs=len(members) * len(design.seeds),
+            n_runs=int(ours[members.index].sum()),
             pending=pending[np.argsort(-pending[:, 2], kind="stable")],
         )
         groups.append(group)

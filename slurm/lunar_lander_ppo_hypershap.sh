@@ -1,0 +1,6 @@
+#!/bin/sh
+# PPO on Lunar Lander, in the space that HyperSHAP reduced.
+profile=${1:?usage: $0 PROFILE [key=value ...]}
+shift
+exec tunescape generate task=box2d_lunar_lander_ppo space=ppo_hypershap n_configs=2048 n_seeds=30 \
+    out="${RUNS:-runs}/lunar_lander_ppo_hypershap" launcher=slurm launcher.profile="$profile" "$@"

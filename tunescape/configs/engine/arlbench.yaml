@@ -1,0 +1,1 @@
+cuda: null  # whether the environment that is made has CUDA; null means for a cluster's GPUs

@@ -1,0 +1,1 @@
+"""Training on this machine: a worker process on each core or GPU."""

@@ -1,0 +1,99 @@
+"""An array's folder in a landscape: which runs its tasks claim, their logs, and why any failed.
+
+submitit keeps pickles there too. Only the task that was just submitted ever loads one.
+"""
+
+import time
+import uuid
+from collections import deque
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+import pyarrow as pa
+
+from tunescape.landscapes import files, parquet
+
+_CLAIMS, _CANCELLED = "claims.parquet", "cancelled"
+
+
+@dataclass(frozen=True)
+class Array:
+    folder: Path
+
+    @classmethod
+    def new(cls, landscape: Path) -> Self:
+        name = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{uuid.uuid4().hex[:8]}"
+        return cls(landscape.resolve() / "jobs" / name)
+
+    @classmethod
+    def all_of(cls, landscape: Path) -> list[Self]:
+        """Oldest first. A copy of a folder does not own the jobs that write into the original."""
+        arrays = [cls(path.parent) for path in landscape.resolve().glob(f"jobs/*/{_CLAIMS}")]
+        own = [array for array in arrays if array.note.get("folder") == str(array.folder)]
+        return sorted(own, key=lambda array: array.note["submitted_at"])
+
+    @property
+    def job_name(self) -> str:
+        return f"tunescape-{self.folder.name}"
+
+    @property
+    def claims(self) -> pd.DataFrame:
+        """As in `Plan.runs`, with the array's own task numbers."""
+        return self._stored[0].to_pandas()
+
+    @property
+    def note(self) -> dict[str, Any]:
+        return self._stored[1]
+
+    def claim(self, runs: pd.DataFrame, n_devices: int, max_jobs: int | None) -> None:
+        note = {
+            "folder": str(self.folder),
+            "submitted_at": time.time(),
+            "n_tasks": int(runs["task"].max()) + 1,
+            "n_devices": n_devices,
+            "max_jobs": max_jobs,
+        }
+        table = pa.Table.from_pandas(runs, preserve_index=False)
+        files.create(self.folder / _CLAIMS, parquet.to_bytes(table, note))
+
+    def mark_cancelled(self) -> None:
+        (self.folder / _CANCELLED).touch()
+
+    def is_cancelled(self) -> bool:
+        return (self.folder / _CANCELLED).exists()
+
+    def record_error(self, index: int, error: str) -> None:
+        with files.replacing(self._error_file(index)) as draft:
+            draft.write_text(error)
+
+    def log(self, index: int) -> Path | None:
+        """None if the task never started."""
+        return self._logs.get(index)
+
+    def last_words(self, index: int) -> str | None:
+        """The error that the task recorded, or else the last that SLURM put in its log."""
+        if self._error_file(index).exists():
+            return self._error_file(index).read_text(errors="replace")
+        if not (log := self.log(index)):
+            return None
+        with log.open(errors="replace") as lines:
+            errors = [line for line in deque(lines, 20) if "error" in line.lower()]
+        return errors[-1].strip() if errors else None
+
+    def _error_file(self, index: int) -> Path:
+        return self.folder / f"{index}.error"
+
+    @cached_property
+    def _logs(self) -> dict[int, Path]:
+        """submitit's names: JOB_INDEX_0_log.out in an array, and JOB_0_log.out for a lone task."""
+        return {int(path.name.split("_")[1]): path for path in self.folder.glob("*_0_log.out")}
+
+    @cached_property
+    def _stored(self) -> tuple[pa.Table, dict[str, Any]]:
+        try:
+            return parquet.from_bytes((self.folder / _CLAIMS).read_bytes())
+        except (FileNotFoundError, parquet.DamagedError):  # a lost claim can only waste work
+            return pa.table({"identity": [], "seed": [], "task": []}), {}

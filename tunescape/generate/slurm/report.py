@@ -1,0 +1,101 @@
+"""How a design's submitted runs are doing."""
+
+import datetime
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from tunescape.generate.slurm.jobs import Job, Jobs
+from tunescape.landscapes.designs import Design
+from tunescape.landscapes.landscape import Status, has_result
+from tunescape.landscapes.store import Store
+
+_MOST_CAUSES = 20
+
+
+@dataclass
+class Report:
+    queue: str | None = None  # a line on what is running and queued, if anything is
+    n_live: int = 0  # runs
+    n_cancelled: int = 0
+    failed_tasks: list[str] = field(default_factory=list)
+    logs: dict[str, Path | None] = field(default_factory=dict)  # by the error of failed runs
+
+
+def report(jobs: Jobs, store: Store, design: Design) -> Report:
+    """The queue is read before the pool, or a task that just ended would seem to have failed."""
+    if not jobs.all:
+        return Report()
+    claims = jobs.claims()
+    claims = claims[claims["identity"].isin(design.identities) & claims["seed"].isin(design.seeds)]
+    columns = ["identity", "seed", "status", "error", "stored_at", "seconds"]
+    stored = store.pool.read().runs().select(columns).to_pandas()
+    runs = claims.merge(stored, "left", on=["identity", "seed"], suffixes=("", "_taken"))
+    runs["finished"] = has_result(runs["status"].fillna(Status.MISSING.value).to_numpy(str))
+    unfinished = runs[~runs["finished"]]
+
+    failed = unfinished[unfinished["status"] == Status.FAILED.value].drop_duplicates("error")
+    owners = (jobs.all[task] for task in failed["task"])
+    result = Report(logs=dict(zip(failed["error"], (job.log for job in owners), strict=True)))
+    if jobs.trouble:
+        if len(unfinished):
+            result.queue = f"SLURM: the queue cannot be read: {jobs.trouble}"
+        return result
+
+    live = unfinished[unfinished["live"]]
+    result.n_live = len(live)
+    if len(live):
+        result.queue = _queue_line(jobs, runs, live["task"].value_counts().to_dict())
+    lost = unfinished[~unfinished["live"] & unfinished["status"].isna()]
+    counts: Counter[str] = Counter()
+    logs: dict[str, Path | None] = {}
+    for task, count in lost["task"].value_counts(sort=False).items():
+        job = jobs.all[task]
+        if job.array.is_cancelled():
+            result.n_cancelled += count
+            continue
+        cause = job.cause_of_end()
+        cause = cause if cause in counts or len(counts) < _MOST_CAUSES else "other causes"
+        counts[cause] += count
+        logs.setdefault(cause, job.log)
+    result.failed_tasks = [
+        with_log(f"{count} failed with their task: {cause}", logs[cause])
+        for cause, count in counts.most_common()
+    ]
+    return result
+
+
+def with_log(line: str, log: Path | None) -> str:
+    return f"{line} (log: {log})" if log else line
+
+
+def _queue_line(jobs: Jobs, runs: pd.DataFrame, n_left: dict[int, int]) -> str:
+    live = {task: jobs.all[task] for task in n_left}
+    running = [task for task, job in live.items() if job.is_running]
+    waiting = [task for task, job in live.items() if not job.is_running]
+    reasons = {job.entry.reason for job in map(live.get, waiting) if job and job.entry} - {"None"}
+    line = (
+        f"SLURM: {sum(map(n_left.__getitem__, running))} running in {len(running)} tasks, "
+        f"{sum(map(n_left.__getitem__, waiting))} queued in {len(waiting)} tasks"
+    )
+    line += f" ({', '.join(sorted(reasons))})" if reasons else ""
+    left = _seconds_left(live, runs)
+    cap = max(job.array.note["max_jobs"] or len(live) for job in live.values())
+    eta = max(left.max(), left.sum() / (len(running) or min(cap, len(live))))
+    clock = datetime.timedelta(seconds=round(eta))
+    return f"{line}; ETA {clock}{'' if running else ' from when they start'}"
+
+
+def _seconds_left(live: dict[int, Job], runs: pd.DataFrame) -> pd.Series:
+    """For each task: its estimate, corrected by the finished runs', less the work under way."""
+    timed = runs[runs["seconds_taken"].notna() & (runs["seconds"] > 0)]
+    correction = (timed["seconds_taken"] / timed["seconds"]).median() if len(timed) else 1.0
+    work = runs[~runs["finished"] & runs["live"]].groupby("task")["seconds"].sum() * correction
+    left = work / pd.Series({task: job.array.note["n_devices"] for task, job in live.items()})
+    since_result = time.time() - runs.groupby("task")["stored_at"].max()
+    since_start = pd.Series({t: job.entry.seconds if job.entry else 0 for t, job in live.items()})
+    under_way = pd.concat([since_result, since_start], axis=1).min(axis=1)[left.index]
+    return (left - under_way).clip(lower=0)

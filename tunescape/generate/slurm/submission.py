@@ -1,0 +1,100 @@
+"""Submitting the runs that are neither done nor queued."""
+
+import logging
+from collections.abc import Iterator
+
+import pandas as pd
+
+from tunescape.generate.engines import Engine
+from tunescape.generate.groups import shape_groups
+from tunescape.generate.slurm import commands, watching
+from tunescape.generate.slurm.arrays import Array
+from tunescape.generate.slurm.jobs import Jobs
+from tunescape.generate.slurm.plan import Plan, pack
+from tunescape.generate.slurm.profile import Slurm
+from tunescape.generate.slurm.sbatch import Submitter
+from tunescape.generate.slurm.task import ArrayTask
+from tunescape.landscapes.designs import Design
+from tunescape.landscapes.landscape import Landscape
+from tunescape.landscapes.store import Store
+from tunescape.landscapes.tasks import Task
+
+_USUAL_LARGEST_ARRAY = 1001
+log = logging.getLogger(__name__)
+
+
+def submit(
+    store: Store,
+    task: Task,
+    name: str,
+    design: Design,
+    engine: Engine,
+    profile: Slurm,
+    dry_run: bool,
+    progress: bool,
+) -> Landscape:
+    jobs = Jobs(store.folder)  # before the pool, or a task that ends in between would be redone
+    if jobs.trouble and not dry_run:
+        raise jobs.trouble
+    landscape = store.landscape(task, design)
+    queued = design.marks(jobs.live_claims())
+    groups = shape_groups(design, landscape, store.snapshots.runs(), among=~queued)
+    if not groups:
+        log.info("nothing to submit: every run is done or queued")
+        if not dry_run:
+            store.register(task, name, design)
+    else:
+        stored = store.pool.read().runs().drop_columns("returns").to_pandas()
+        plan = pack(groups, engine, profile, stored)
+        arrays = list(_arrays(plan, profile.max_array_size or _largest_array(dry_run)))
+        # An array's own cap does not count other arrays, so under a cap they take turns.
+        after = jobs.live_job_ids() if profile.max_jobs else []
+        first = Submitter(Array.new(store.folder), _n_tasks(arrays[0]), profile, after)
+        if dry_run:
+            _describe(plan, len(arrays), profile)
+            log.info("\nThe first array's script:\n\n%s", first.script())
+            return landscape
+        first.check()
+        engine = engine.prepared(for_gpus=bool(profile.gpus))
+        store.register(task, name, design)
+        _describe(plan, len(arrays), profile)
+        for runs in arrays:
+            array = Array.new(store.folder)
+            array.claim(runs, profile.n_devices, profile.max_jobs)
+            work = ArrayTask(store.folder.resolve(), name, array.folder, engine, profile)
+            job_id = Submitter(array, _n_tasks(runs), profile, after).send(work)
+            after = [job_id] if profile.max_jobs else []
+            log.info("submitted job %s, with its logs in %s", job_id, array.folder)
+    if profile.wait and not dry_run:
+        watching.wait_for(store, design, progress)
+        return store.landscape(task, design)
+    return landscape
+
+
+def _largest_array(dry_run: bool) -> int:
+    if not dry_run:
+        commands.require("sbatch")
+    return (not dry_run and commands.largest_array()) or _USUAL_LARGEST_ARRAY
+
+
+def _arrays(plan: Plan, size: int) -> Iterator[pd.DataFrame]:
+    for _, runs in plan.runs.groupby(plan.runs["task"] // size):
+        yield runs.assign(task=runs["task"] % size)
+
+
+def _n_tasks(runs: pd.DataFrame) -> int:
+    return int(runs["task"].max()) + 1
+
+
+def _describe(plan: Plan, n_arrays: int, profile: Slurm) -> None:
+    hours = plan.runs["seconds"].sum() / 3600
+    log.info(
+        f"{len(plan.runs):,} runs to train, in {plan.n_tasks:,} tasks of at most "
+        f"{profile.minutes} minutes, in {n_arrays} arrays: about {hours:,.1f} "
+        f"{'GPU' if profile.gpus else 'core'} hours, from {' and '.join(sorted(plan.sources))}"
+    )
+    if plan.longest_unsaved_seconds > 60 * profile.minutes:
+        log.warning(
+            "a run may need %.0f minutes before any of it is saved; if so, raise launcher.minutes",
+            plan.longest_unsaved_seconds / 60,
+        )

@@ -1,0 +1,78 @@
+"""Waiting for a landscape's jobs, and cancelling them."""
+
+import logging
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from tunescape.errors import InputError, TunescapeError
+from tunescape.generate.slurm import commands
+from tunescape.generate.slurm.jobs import Jobs
+from tunescape.generate.slurm.report import report, with_log
+from tunescape.landscapes.designs import Design
+from tunescape.landscapes.landscape import Landscape, Status
+from tunescape.landscapes.store import Store
+
+_LONGEST_PAUSE_SECONDS = 30  # squeue burdens a controller that everyone shares
+_MOST_SILENT_SECONDS = 600
+log = logging.getLogger(__name__)
+
+
+def wait(landscape: str | Path, design: str | None = None, progress: bool = True) -> Landscape:
+    """Block until no run of the design is running or queued. Raises unless all have a result."""
+    store = Store(landscape)
+    design = store.designs.meant(design)
+    wait_for(store, store.designs.read(design, store.task()), progress)
+    return store.load(design)
+
+
+def wait_for(store: Store, design: Design, progress: bool) -> None:
+    for jobs in _looks(store):
+        found = report(jobs, store, design)
+        if not found.n_live:
+            break
+        if progress:
+            log.info(found.queue)
+    landscape = store.landscape(store.task(), design)
+    counts = landscape.counts()
+    if n_lacking := counts[Status.FAILED] + counts[Status.MISSING]:
+        errors = [with_log(e, found.logs.get(e)) for e in landscape.errors.ravel().tolist() if e]
+        otherwise = "they were cancelled" if found.n_cancelled else "they are not in the queue"
+        raise TunescapeError(
+            f"{n_lacking} runs have no result, and `generate` submits them again: "
+            f"{[*found.failed_tasks, *errors, otherwise][0]}"
+        )
+
+
+def cancel(landscape: str | Path) -> int:
+    """End all of a landscape's tasks, and give their number. Results and snapshots stay."""
+    store = Store(landscape)
+    store.task()  # refuses what is no landscape
+    jobs = Jobs(store.folder)
+    if jobs.trouble:
+        raise jobs.trouble
+    if jobs.live:
+        for array in {job.array for job in jobs.live}:
+            array.mark_cancelled()
+        commands.run("scancel", *jobs.live_job_ids())
+        # Until they have left the queue, a new submission would count on them.
+        cancelled = set(jobs.live_job_ids())
+        next(now for now in _looks(store) if cancelled.isdisjoint(now.live_job_ids()))
+    return len(jobs.live)
+
+
+def _looks(store: Store) -> Iterator[Jobs]:
+    """At the queue, ever more seldom. A controller that is busy for a while is waited for."""
+    pause, last_heard = 0.5, time.monotonic()
+    while True:
+        jobs = Jobs(store.folder)
+        if not jobs.trouble:
+            last_heard = time.monotonic()
+            yield jobs
+        elif (
+            isinstance(jobs.trouble, InputError)
+            or time.monotonic() - last_heard > _MOST_SILENT_SECONDS
+        ):
+            raise jobs.trouble
+        time.sleep(pause)
+        pause = min(1.3 * pause, _LONGEST_PAUSE_SECONDS)
