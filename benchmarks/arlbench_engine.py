@@ -21,7 +21,6 @@ TASKS = {
     "atari_qbert_dqn": SHORT,
     "atari_double_dunk_ppo": SHORT | {"n_checkpoints": 1},
     "brax_hopper_ppo": SHORT,
-    "brax_hopper_sac": SHORT | {"gradient_steps": 1},
 }
 SOLVED_ACROBOT = -100  # gymnasium's threshold; an untrained policy gets -500
 

@@ -1,13 +1,16 @@
 """What the benchmarks share: the published landscapes, and Markdown tables."""
 
 import argparse
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 import tunescape
+from tunescape.generate import Batched
 from tunescape.generate.groups import shape_groups
+from tunescape.generate.local.devices import find_devices
 from tunescape.landscapes.designs import Design
 from tunescape.landscapes.store import Store
 
@@ -41,6 +44,12 @@ def shape_and_traced(published, n_lanes):
     (group,) = shape_groups(design, untrained, resumable=set())
     rows = np.resize(np.arange(len(names)), n_lanes)
     return group.shape, group.traced.iloc[rows].to_dict("list")
+
+
+def as_a_worker():
+    """What a worker on this machine's first device has in its environment."""
+    device = find_devices(sys.executable)[0]
+    return Batched().worker(device.cores)[1] | device.environment
 
 
 def stored_seconds(folder):

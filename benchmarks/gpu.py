@@ -3,8 +3,8 @@
 Each part is cut off when its share of eight minutes is spent. Given few `--lanes`, a CPU will do.
 """
 
-import math
 import multiprocessing
+import os
 import sys
 import time
 
@@ -13,6 +13,7 @@ import psutil
 
 from benchmarks import fidelity
 from benchmarks.common import (
+    as_a_worker,
     batch_sizes,
     parser,
     print_checks,
@@ -60,7 +61,7 @@ def check_fidelity(folder, task, n_configs):
     return fidelity.check(group.select(range(min(n_configs, len(group.configs)))), n_seeds=3)
 
 
-def time_lanes(folder, task, batch_size, n_lanes, most_steps):
+def time_lanes(folder, task, batch_size, n_lanes):
     """The device, seconds to compile, and runs per second, from the first two checkpoints."""
     import jax
 
@@ -68,9 +69,10 @@ def time_lanes(folder, task, batch_size, n_lanes, most_steps):
 
     group = group_of(published_subset(folder, task, 256), batch_size)
     shape, traced = shape_and_traced(group, n_lanes)
+    most_steps = MOST_SAC_STEPS if shape["algorithm"] == "sac" else shape["total_steps"]
     share = min(1, most_steps / shape["total_steps"])
-    if share < 1:
-        shape, traced["learning_starts"] = shape | {"total_steps": most_steps}, [0] * n_lanes
+    shape["total_steps"] = min(most_steps, shape["total_steps"])
+    traced["learning_starts"] = [0] * n_lanes
     checkpoints, seconds = lanes.train(shape, traced, range(n_lanes)), []
     for _ in range(2):
         start = time.perf_counter()
@@ -87,6 +89,7 @@ def time_lanes(folder, task, batch_size, n_lanes, most_steps):
 
 def main():
     start = time.monotonic()
+    os.environ |= as_a_worker()
     arguments = parser(__doc__)
     arguments.add_argument("--task", default="cc_acrobot_ppo")
     arguments.add_argument("--configs", type=int, default=64, help="for the fidelity check")
@@ -102,10 +105,7 @@ def main():
 
     def measure(size, n_lanes):
         work = (given.published, given.task, size, n_lanes)
-        most_steps = MOST_SAC_STEPS if algorithm == "sac" else math.inf
-        return by(
-            start + ALL_SECONDS, f"batch {size} on {n_lanes} lanes", time_lanes, *work, most_steps
-        )
+        return by(start + ALL_SECONDS, f"batch {size} on {n_lanes} lanes", time_lanes, *work)
 
     rows = [row for n in given.lanes or LANES[algorithm] if (row := measure(middle, n))]
     if not rows:

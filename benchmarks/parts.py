@@ -12,11 +12,10 @@ import time
 import jax
 import numpy as np
 
-from benchmarks.common import parser, print_table, published_subset, shape_and_traced
-from tunescape.generate import Batched
+from benchmarks.common import as_a_worker, parser, print_table, published_subset, shape_and_traced
 from tunescape.generate.batched import algorithms, lanes
 from tunescape.generate.batched.worker import set_up_jax
-from tunescape.generate.local.devices import CPU_LANES, find_cores
+from tunescape.generate.local.devices import CPU_LANES
 
 N_LANES, N_ENVS, N_UPDATES = CPU_LANES["dqn"], 64, 500
 
@@ -103,10 +102,9 @@ def main():
     arguments = parser(__doc__)
     arguments.add_argument("--task", default="box2d_lunar_lander_dqn")
     given = arguments.parse_args()
-    core = find_cores()[0]
-    as_a_worker = Batched().worker(core.cores)[1] | core.environment
+    os.environ["JAX_PLATFORMS"] = "cpu"
     if "PJRT_NPROC" not in os.environ:  # glibc reads its settings when a process starts
-        os.execve(sys.executable, sys.orig_argv, os.environ | as_a_worker)
+        os.execve(sys.executable, sys.orig_argv, os.environ | as_a_worker())
     set_up_jax()
     print_table(rows(published_subset(given.published, given.task, 256)))
 

@@ -1,5 +1,6 @@
 """Generating through the Python interface, with real workers."""
 
+import errno
 import shutil
 import sys
 from pathlib import Path
@@ -9,7 +10,7 @@ import pandas as pd
 import pytest
 
 import tunescape
-from tests.helpers import N_CONFIGS, N_SEEDS, TINY, contents, generate_tiny, stored_rows
+from tests.helpers import N_CONFIGS, N_SEEDS, TINY, contents, generate_tiny, parts, stored_rows
 from tunescape.generate import generate
 from tunescape.generate.local.devices import Device, choose_lanes, gpu_devices, with_room_for
 
@@ -141,3 +142,16 @@ def test_a_folder_from_release_0_1_opens_whole_and_grows(tmp_path):
     grown = generate_tiny(folder, n_configs=2, n_seeds=3, workers=1)
     np.testing.assert_array_equal(grown.returns[:, :2], old.returns)
     assert len(stored_rows(folder)) == grown.counts()["done"] == 6
+
+
+def test_a_part_that_another_node_compacted_away_is_no_error(copy, monkeypatch):
+    stale, read_bytes = parts(copy)[0], Path.read_bytes
+
+    def over_nfs(path):
+        if path != stale:
+            return read_bytes(path)
+        path.rename(path.with_name("part-merged.parquet"))
+        raise OSError(errno.ESTALE, "Stale file handle")
+
+    monkeypatch.setattr(Path, "read_bytes", over_nfs)
+    assert (tunescape.load(copy).status == "done").all()

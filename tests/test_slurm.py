@@ -56,6 +56,7 @@ def test_a_split_array_under_a_cap_fills_the_landscape_as_a_local_run_does(
     unbroken, tmp_path, capsys, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "random.py").write_text("open('x', 'w')")
     monkeypatch.setenv("SLURM_NTASKS", "7")  # as inside another job
     out = tmp_path / 'it\'s $(touch x) `touch x`; "#1" é'
     # 8 batches in 4 tasks, one more than the site's largest array.
@@ -83,7 +84,7 @@ def test_a_split_array_under_a_cap_fills_the_landscape_as_a_local_run_does(
     assert len(stored_rows(out)) == 30
     np.testing.assert_array_equal(tunescape.load(out).returns, tunescape.load(unbroken).returns)
     assert "SLURM" not in status(out, capsys)
-    assert list(tmp_path.iterdir()) == [out]
+    assert set(tmp_path.iterdir()) == {out, tmp_path / "random.py"}
 
 
 def frozen_worker(folder):
@@ -101,7 +102,7 @@ def frozen_worker(folder):
 
 
 def is_task(words, folder):
-    return words[1:4] == ["-u", "-m", "submitit.core._submit"] and str(folder) in words[-1]
+    return words[1:5] == ["-P", "-u", "-m", "submitit.core._submit"] and str(folder) in words[-1]
 
 
 def n_checkpoints_saved(folder):
@@ -162,9 +163,16 @@ def test_a_task_that_cannot_see_its_gpu_fails_and_says_so(tmp_path, capsys):
     assert "0 done" in printed
 
 
-def test_a_refused_partition_is_bad_input_and_writes_nothing(tmp_path, capsys):
-    assert main(tiny_arguments(tmp_path / "out", **KEYS, **{"launcher.partition": "gpu"})) == 2
-    assert "invalid partition specified: gpu" in capsys.readouterr().err
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"launcher.partition": "gpu"}, "invalid partition specified: gpu"),
+        ({"task.hidden_size": 20_000}, "GB of memory, and at most 1.6 GB"),
+    ],
+)
+def test_what_cannot_run_is_bad_input_and_writes_nothing(keys, message, tmp_path, capsys):
+    assert main(tiny_arguments(tmp_path / "out", **KEYS | keys)) == 2
+    assert message in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
 
 
@@ -182,12 +190,16 @@ def test_only_new_runs_join_the_queue_and_a_copy_owns_none_of_it(tmp_path, caplo
     assert "10 runs to train" in caplog.text
     subprocess.run(["cp", "-a", out, tmp_path / "copy"], check=True)
     assert cancel(tmp_path / "copy") == 0
+    assert "are left alone" in caplog.text
+    generate_tiny(out, dry_run=True)
+    assert "SLURM has 30 of these runs too" in caplog.text
     assert main(["cancel", f"landscape={out}"]) == 0
     assert not queued()
 
 
 def test_an_array_that_is_refused_later_is_sent_by_the_next_command(tmp_path, monkeypatch, caplog):
     caplog.set_level("INFO", "tunescape")
+    monkeypatch.setattr(submission, "_check_runs", lambda *_: None)  # which takes seconds
     held = Slurm(**ON_ONE_CORE, sbatch={"hold": True}, minutes=10, run_seconds=45)
     with monkeypatch.context() as patches:
         patches.setattr(commands, "largest_array", lambda: 4)

@@ -3,6 +3,8 @@
 import re
 import subprocess
 import sys
+import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +18,10 @@ from tests.helpers import TINY, generate_tiny, stored_rows, tiny_arguments
 from tunescape.cli import main
 from tunescape.generate import Batched, Slurm
 from tunescape.generate.groups import Group
+from tunescape.generate.slurm.arrays import Array
 from tunescape.generate.slurm.plan import pack
+from tunescape.generate.slurm.task import ArrayTask
+from tunescape.landscapes.store import Store
 
 FOLDER = Path(__file__).parents[1] / "slurm"
 
@@ -76,7 +81,7 @@ def test_each_launch_plans_the_paper_s_sweep(launch, tmp_path, capsys, monkeypat
     )
     assert main(words.splitlines()) == 0
     printed = capsys.readouterr().err
-    assert re.match(r"61,440 runs to train, in \d+ tasks .* GPU hours", printed)
+    assert re.match(r"61,440 runs to train, in \d+ tasks? .* GPU hours", printed)
     assert {"#SBATCH --gres=gpu:1", "#SBATCH --partition=gpu"} <= set(printed.splitlines())
     assert not (tmp_path / "runs").exists()
 
@@ -88,9 +93,8 @@ def test_each_profile_loads(path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_profile_s_names_stay_as_they_are_written(encoding, tmp_path):
-    text = (
-        "Account: 0123\r\nqos: no\r\n\r\nminutes: 30\r\nsbatch: {--begin: 16:00, exclusive: true}"
-    )
+    text = "Account: 0123\r\nqos: no\r\n\r\nminutes: 30\r\n"
+    text += "sbatch: {--begin: 16:00, exclusive: true, hold: false}"
     (tmp_path / "site.yaml").write_bytes(text.encode(encoding))
     expected = Slurm(
         account="0123", qos="no", minutes=5, sbatch={"begin": "16:00", "exclusive": True}
@@ -103,6 +107,8 @@ def test_a_profile_s_names_stay_as_they_are_written(encoding, tmp_path):
     [
         ({"launcher.partiton": "gpu"}, "did you mean partition"),
         ({"launcher.minutes": "4:00:00"}, "launcher.minutes must be a whole number"),
+        ({"launcher.gpus": 0, "launcher.cpus": 64}, "memory_gb must be at least 64"),
+        ({"launcher": "local", "launcher.profile": "list.yaml"}, "needs launcher=slurm"),
         ({"launcher.gpus": 2}, "from 0 to 1"),
         ({"launcher.account": "a\ntouch x"}, "must be one line"),
         ({"launcher.profile": "absent.yaml"}, "cannot read absent.yaml"),
@@ -137,3 +143,19 @@ assert main({words}) == 0 and "jax" not in sys.modules
 def test_a_local_option_is_refused_for_a_cluster(tmp_path):
     with pytest.raises(tunescape.InputError, match="max_jobs"):
         generate_tiny(tmp_path, launcher="slurm", workers=2)
+
+
+def test_a_task_that_saves_nothing_in_its_time_is_not_requeued(copy):
+    store, array = Store(copy), Array.new(copy)
+    design = replace(store.designs.read("sample", TINY), seeds=[0, 1, 2, 3])
+    store.register(TINY, "sample", design)
+    array.claim(pd.DataFrame({"identity": design.identities[:1], "seed": 3, "task": 0}), 1, None)
+    task = ArrayTask(copy, "sample", array.folder, Batched(), Slurm(minutes=10))
+    task._started, task._at_start = time.monotonic() - 60, task._saved(task._groups(0))
+    assert task.checkpoint(0).args == (0,)  # preempted early
+    task._started -= 450
+    with pytest.raises(tunescape.TunescapeError, match="nothing was saved"):
+        task.checkpoint(0)
+    store.snapshots.folder.mkdir()
+    store.snapshots.path(design.identities[0], 3).touch()
+    assert task.checkpoint(0).args == (0,)

@@ -2,7 +2,10 @@
 
 import itertools
 import signal
+import time
+from pathlib import Path
 
+import jax
 import numpy as np
 import pandas as pd
 import psutil
@@ -56,6 +59,15 @@ def test_a_run_resumes_under_another_lane_count_and_allocation(expected, tmp_pat
 def test_short_runs_write_no_snapshot(tmp_path):
     assert steps_taken(tmp_path, [0, 1, 2], seconds=60) == [400] * 4
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("n_lanes", "saves"), [(8, True), (6000, False)])
+def test_a_minute_s_work_is_not_worth_minutes_of_saving(n_lanes, saves, monkeypatch):
+    lander = resumer(Path(), range(n_lanes), seconds=60)
+    a_minute_later = time.monotonic() + 61
+    monkeypatch.setattr(time, "monotonic", lambda: a_minute_later)
+    buffers = jax.ShapeDtypeStruct((n_lanes, 100_000, 19), np.float32)
+    assert lander._is_time_to_save(buffers) == saves
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ partition: gpu  # `sinfo -o "%P %l %G"` lists the partitions with their time lim
 account:        # if your site bills to one
 qos:
 constraint:     # a node feature, if that is how your site tells GPU models apart
-gpu_type:       # such as h100, for --gres=gpu:h100:1. One model gives identical returns.
+gpu_type:       # such as h100, for --gres=gpu:h100:1
 
 minutes: 240    # each task's time limit. A shorter one gives more tasks, which may start sooner.
 cpus: 4

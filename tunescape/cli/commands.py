@@ -45,7 +45,10 @@ def generate(arguments: dict[str, str]) -> None:
     texts = _take(arguments, "out", "configs", "space", "design")
     engine_name, on_slurm = arguments.get("engine", "batched"), arguments.get("launcher") == "slurm"
     environment = _take(arguments, "engine.environment") if engine_name == "arlbench" else {}
-    profile = _take(arguments, *(k for k in arguments if on_slurm and k.startswith("launcher.")))
+    site_keys = [k for k in arguments if k.startswith("launcher.") and k != "launcher.workers"]
+    if site_keys and not on_slurm:
+        raise InputError(f"{site_keys[0]} needs launcher=slurm; the local one has launcher.workers")
+    profile = _take(arguments, *site_keys, "launcher.workers") if on_slurm else {}
     config = configs.compose("generate", arguments, other_keys=[*texts, *environment])
     task = _task(arguments["task"], config.pop("task"))
 
@@ -108,7 +111,7 @@ def cancel(arguments: dict[str, str]) -> None:
     _require(arguments, "landscape", optional=())
     from tunescape.generate import cancel
 
-    print(f"{cancel(arguments['landscape'])} tasks cancelled")
+    print("tasks cancelled:", cancel(arguments["landscape"]))
 
 
 def install_arlbench(arguments: dict[str, str]) -> None:

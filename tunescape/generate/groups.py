@@ -64,7 +64,8 @@ def shape_groups(
     for _, members in table[~identities.duplicated()].groupby(static):
         shape = members.drop(columns=traced).head(1).to_dict("records")[0]
         if "buffer_size" in members:
-            shape["capacity"] = min(int(members["buffer_size"].max()), run_length(shape))
+            sizes = members["buffer_size"].to_numpy()[ours[members.index].any(axis=1)]
+            shape["capacity"] = min(int(sizes.max(initial=1)), run_length(shape))
         columns, rows = np.nonzero(unfinished[members.index].T)
         own, seeds = identities[members.index], landscape.seeds[columns]
         resumes = [run in resumable for run in zip(own[rows], seeds, strict=True)]

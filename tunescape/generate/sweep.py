@@ -15,6 +15,7 @@ from tunescape.generate.engines import Engine
 from tunescape.generate.groups import shape_groups
 from tunescape.generate.local.devices import find_devices
 from tunescape.generate.local.scheduler import Scheduler
+from tunescape.generate.slurm.jobs import Jobs
 from tunescape.generate.slurm.profile import Slurm
 from tunescape.generate.slurm.submission import submit
 from tunescape.landscapes import configurations, designs, spaces
@@ -83,6 +84,8 @@ def generate(
     if cluster:
         return submit(store, task, design, wanted, engine, cluster, dry_run, progress)
 
+    if n_queued := wanted.marks(Jobs(store.folder).live_claims()).sum():
+        log.warning("SLURM has %d of these runs too; `tunescape cancel` ends its tasks", n_queued)
     before = store.landscape(task, wanted)
     groups = shape_groups(wanted, before, store.snapshots.runs())
     n_pending = sum(len(group.pending) for group in groups)

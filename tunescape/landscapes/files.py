@@ -5,7 +5,7 @@ import os
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 DRAFT_PREFIX = ".draft-"
@@ -39,9 +39,19 @@ def create(path: Path, content: bytes) -> bool:
     return True
 
 
+@contextmanager
+def unless_vanished() -> Iterator[None]:
+    """Another process may delete a file at any time. From another node, NFS calls it stale."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, errno.ESTALE):
+            raise
+
+
 def remove_abandoned_drafts(folder: Path) -> None:
     for draft in folder.glob(f"{DRAFT_PREFIX}*"):
-        with suppress(FileNotFoundError):
+        with unless_vanished():
             if time.time() - draft.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
                 draft.unlink()
 

@@ -3,7 +3,6 @@
 import time
 import uuid
 from collections.abc import Sequence, Set
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -95,10 +94,10 @@ class Pool:
         while unseen := set(self.folder.glob(_PARTS)) - seen - without:
             seen |= unseen
             for path in sorted(unseen):
+                note: dict[str, list[str]] = {"supersedes": []}
                 try:
-                    contents.parts[path], note = parquet.from_bytes(path.read_bytes())
-                except FileNotFoundError:
-                    continue
+                    with files.unless_vanished():
+                        contents.parts[path], note = parquet.from_bytes(path.read_bytes())
                 except parquet.DamagedError:
                     contents.damaged.add(path)
                 else:
@@ -125,12 +124,13 @@ class Pool:
             leftovers.update(merged)
         files.remove_abandoned_drafts(self.folder)
         for path in leftovers:
-            path.unlink(missing_ok=True)
+            with files.unless_vanished():
+                path.unlink()
 
     def set_aside(self, part: Path) -> Path:
         target = self.folder.with_name("damaged") / part.name
         target.parent.mkdir(exist_ok=True)
-        with suppress(FileNotFoundError):  # another process was first
+        with files.unless_vanished():  # another process was first
             part.replace(target)
         return target
 

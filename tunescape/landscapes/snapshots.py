@@ -21,5 +21,6 @@ class Snapshots:
     def discard(self, runs: Iterable[tuple[str, int]]) -> None:
         """Also clears away what a killed process left."""
         for run in self.runs().intersection(runs):
-            self.path(*run).unlink(missing_ok=True)
+            with files.unless_vanished():
+                self.path(*run).unlink()
         files.remove_abandoned_drafts(self.folder)

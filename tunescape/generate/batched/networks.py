@@ -1,6 +1,7 @@
 """ARLBench's network: two hidden layers, orthogonal weights, zero biases."""
 
 import math
+import os
 from collections.abc import Callable
 
 import flax.linen as nn
@@ -59,7 +60,7 @@ _product.defvjp(lambda *operands: (_multiply(*operands), operands), _product_gra
 
 
 def _multiply(left: Array, right: Array, right_axis: int = 0) -> Array:
-    if jax.config.jax_default_matmul_precision == "BF16_BF16_F32":  # which a CPU would ignore
+    if os.environ.get("JAX_DEFAULT_MATMUL_PRECISION") == "BF16_BF16_F32":  # a CPU would ignore it
         left, right = left.astype(jnp.bfloat16), right.astype(jnp.bfloat16)
-    axes = (([1], [right_axis]), ([], []))
+    axes = (((1,), (right_axis,)), ((), ()))
     return jax.lax.dot_general(left, right, axes, preferred_element_type=jnp.float32)

@@ -17,6 +17,9 @@ from tunescape.errors import TunescapeError
 from tunescape.generate.batched.runs import State
 from tunescape.landscapes import files
 
+# Thousands of lanes take minutes to save. Past this, the wait between snapshots grows in step.
+_CHEAP_SAVE_SECONDS = 6
+_SECONDS_PER_FILE, _BYTES_PER_SECOND = 0.01, 3e8
 Returns = Float[np.ndarray, "lane checkpoint"]
 
 
@@ -60,7 +63,7 @@ class Resumer:
         """Note the `new` returns of the lanes that have joined in, and save those if it is time."""
         joined = np.array(self._n_recorded) <= checkpoint
         returns[joined, checkpoint] = np.asarray(new)[joined]
-        if time.monotonic() - self._last_saved < self._seconds or checkpoint + 1 == len(returns.T):
+        if checkpoint + 1 == len(returns.T) or not self._is_time_to_save(states):
             return
         lanes = {path: lane for lane, path in enumerate(self._paths) if joined[lane]}
         try:
@@ -69,6 +72,12 @@ class Resumer:
         except OSError as error:  # no reason to give up the runs themselves
             print(f"no snapshot was taken: {error}", file=sys.stderr)
         self._last_saved = time.monotonic()
+
+    def _is_time_to_save(self, states: State) -> bool:
+        n_bytes = sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(states))
+        cost = len(self._paths) * _SECONDS_PER_FILE + n_bytes / _BYTES_PER_SECOND
+        wait = self._seconds * max(1, cost / _CHEAP_SAVE_SECONDS)
+        return time.monotonic() - self._last_saved >= wait
 
 
 def _write(path: Path, returns: np.ndarray, state: State) -> None:

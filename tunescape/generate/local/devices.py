@@ -20,6 +20,7 @@ CPU_LANES = {"ppo": 4, "dqn": 8, "sac": 1}
 # A batch is what an interruption loses, so it stays short even where memory allows more.
 MOST_GPU_LANES = 8192
 CORE = "core"  # how the kind of a CPU device ends
+USABLE_SHARE = 0.75  # of the memory that cores share
 _WORKER_BYTES = 2**30
 _GPU_PROBE = """
 import importlib.util, json
@@ -52,7 +53,7 @@ def find_cores(most: int | None = None) -> list[Device]:
     memory, granted = psutil.virtual_memory(), _granted_by_slurm()
     n_fitting = min(memory.available, granted) // _WORKER_BYTES
     count = max(1, min(joblib.cpu_count(), n_fitting, most or sys.maxsize))
-    share = min(memory.total, granted) * 3 // (4 * count)
+    share = int(USABLE_SHARE * min(memory.total, granted)) // count
     # Rounding follows the instruction set, so that is what a run records.
     vectors = np.show_config("dicts")["SIMD Extensions"].get("found", [])[-1:]
     kind = " ".join([platform.machine(), *vectors, CORE])

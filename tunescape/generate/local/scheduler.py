@@ -108,11 +108,8 @@ class Scheduler:
                     progress.advance(done=len(finished.seeds))
 
     def _start_workers(self) -> None:
-        devices, lanes, algorithm = (
-            self._devices,
-            self._engine.lanes,
-            self._groups[0].shape["algorithm"],
-        )
+        devices, lanes = self._devices, self._engine.lanes
+        algorithm = self._groups[0].shape["algorithm"]
         width = lanes or (1 if devices[0].is_gpu else CPU_LANES[algorithm])
         n_batches = sum(math.ceil(len(group.pending) / width) for group in self._groups)
         self._workers = [self._new_worker(device) for device in devices[:n_batches]]

@@ -30,10 +30,16 @@ class Array:
 
     @classmethod
     def all_of(cls, landscape: Path) -> list[Self]:
-        """Oldest first. A copy of a folder does not own the jobs that write into the original."""
+        """Oldest first."""
         arrays = [cls(path.parent) for path in landscape.resolve().glob(f"jobs/*/{_CLAIMS}")]
-        own = [array for array in arrays if array.note.get("folder") == str(array.folder)]
-        return sorted(own, key=lambda array: array.note["submitted_at"])
+        return sorted(
+            (each for each in arrays if each.note), key=lambda each: each.note["submitted_at"]
+        )
+
+    @property
+    def was_moved(self) -> bool:
+        """Or copied. Its tasks write into the folder that they were submitted for."""
+        return self.note["folder"] != str(self.folder)
 
     @property
     def job_name(self) -> str:

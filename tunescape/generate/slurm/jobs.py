@@ -23,8 +23,12 @@ class Job:
         return bool(self.entry and self.entry.is_live)
 
     @property
-    def is_running(self) -> bool:
-        return bool(self.entry and self.entry.state in ("RUNNING", "COMPLETING"))
+    def has_started(self) -> bool:
+        return bool(self.entry and self.entry.state != "PENDING")
+
+    @property
+    def has_completed(self) -> bool:
+        return bool(self.entry and self.entry.state == "COMPLETED")
 
     @property
     def log(self) -> Path | None:
@@ -40,7 +44,7 @@ class Job:
 
 class Jobs:
     def __init__(self, landscape: Path) -> None:
-        self._arrays = Array.all_of(landscape)
+        self._arrays = [array for array in Array.all_of(landscape) if not array.was_moved]
         self.trouble: TunescapeError | None = None  # why the queue could not be read
         try:
             names = [array.job_name for array in self._arrays]

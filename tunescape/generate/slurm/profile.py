@@ -59,7 +59,12 @@ class Slurm:
             raise InputError("launcher.setup must be a list of shell commands")
         if not isinstance(self.sbatch or {}, dict):
             raise InputError("launcher.sbatch must map sbatch's options to their values")
-        self.sbatch = dict(_option(*item) for item in (self.sbatch or {}).items())
+        options = (self.sbatch or {}).items()
+        self.sbatch = dict(_option(name, value) for name, value in options if value is not False)
+        if any(option in self.sbatch for option in ("mem", "mem-per-cpu", "mem-per-gpu")):
+            self.memory_gb = None
+        if not self.gpus and (self.memory_gb or self.cpus) < self.cpus:
+            raise InputError(f"launcher.memory_gb must be at least {self.cpus}: 1 for each core")
 
     @classmethod
     def load(cls, profile: str | Path | None = None, **changes: Any) -> Self:
@@ -108,7 +113,8 @@ def _read(path: Path) -> dict[str, Any]:
 def from_text(name: str, value: Any) -> Any:
     """A field's value, from how it is written in a file or on the command line."""
     if isinstance(value, dict):
-        return {key: str(text).lower() in ("true", "") or text for key, text in value.items()}
+        flags = {"": True, "true": True, "false": False}
+        return {key: flags.get(str(text).lower(), text) for key, text in value.items()}
     if not isinstance(value, str):
         return value
     constants = {"": None, "null": None, "~": None}

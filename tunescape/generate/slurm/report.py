@@ -35,6 +35,9 @@ def report(jobs: Jobs, store: Store, design: Design) -> Report:
     stored = store.pool.read().runs().select(columns).to_pandas()
     runs = claims.merge(stored, "left", on=["identity", "seed"], suffixes=("", "_taken"))
     runs["finished"] = has_result(runs["status"].fillna(Status.MISSING.value).to_numpy(str))
+    # A task that completed has stored all its runs, though NFS may take a minute to show them.
+    completed = [task for task, job in enumerate(jobs.all) if job.has_completed]
+    runs["live"] |= runs["task"].isin(completed) & runs["status"].isna()
     unfinished = runs[~runs["finished"]]
 
     failed = unfinished[unfinished["status"] == Status.FAILED.value].drop_duplicates("error")
@@ -48,7 +51,7 @@ def report(jobs: Jobs, store: Store, design: Design) -> Report:
     live = unfinished[unfinished["live"]]
     result.n_live = len(live)
     if len(live):
-        result.queue = _queue_line(jobs, runs, live["task"].value_counts().to_dict())
+        result.queue = _queue_line(jobs, runs, live["task"].value_counts())
     lost = unfinished[~unfinished["live"] & unfinished["status"].isna()]
     counts: Counter[str] = Counter()
     logs: dict[str, Path | None] = {}
@@ -72,14 +75,18 @@ def with_log(line: str, log: Path | None) -> str:
     return f"{line} (log: {log})" if log else line
 
 
-def _queue_line(jobs: Jobs, runs: pd.DataFrame, n_left: dict[int, int]) -> str:
-    live = {task: jobs.all[task] for task in n_left}
-    running = [task for task, job in live.items() if job.is_running]
-    waiting = [task for task, job in live.items() if not job.is_running]
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _queue_line(jobs: Jobs, runs: pd.DataFrame, n_left: pd.Series) -> str:
+    live = {task: jobs.all[task] for task in n_left.index}
+    running = [task for task, job in live.items() if job.has_started]
+    waiting = [task for task, job in live.items() if not job.has_started]
     reasons = {job.entry.reason for job in map(live.get, waiting) if job and job.entry} - {"None"}
     line = (
-        f"SLURM: {sum(map(n_left.__getitem__, running))} running in {len(running)} tasks, "
-        f"{sum(map(n_left.__getitem__, waiting))} queued in {len(waiting)} tasks"
+        f"SLURM: {n_left[running].sum()} running in {counted(len(running), 'task')}, "
+        f"{n_left[waiting].sum()} queued in {counted(len(waiting), 'task')}"
     )
     line += f" ({', '.join(sorted(reasons))})" if reasons else ""
     left = _seconds_left(live, runs)

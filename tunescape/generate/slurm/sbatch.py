@@ -1,7 +1,9 @@
 """Arrays handed to SLURM, through submitit."""
 
 import os
+import shlex
 import shutil
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr
 from io import StringIO
@@ -23,11 +25,11 @@ class Submitter(submitit.SlurmExecutor):
     def __init__(self, array: Array, n_tasks: int, profile: Slurm, after: list[str]) -> None:
         if "%" in one_line(str(array.folder.parents[1]), "a landscape's path on SLURM"):
             raise InputError(f"SLURM reads the % in {array.folder.parents[1]} as a pattern")
-        super().__init__(array.folder, max_num_timeout=profile.max_requeues)
+        python = f"{shlex.quote(sys.executable)} -P"  # nothing is imported from the working folder
+        super().__init__(array.folder, max_num_timeout=profile.max_requeues, python=python)
         self._array, self._n_tasks = array, n_tasks
-        own_memory = {"mem-per-cpu", "mem-per-gpu"} & profile.sbatch.keys()
         own_gpu = {"gpus", "gpus-per-node", "gpus-per-task"} & profile.sbatch.keys()
-        memory = {"mem": f"{profile.memory_gb}G"} if profile.memory_gb and not own_memory else {}
+        memory = {"mem": f"{profile.memory_gb}G"} if profile.memory_gb else {}
         gpu = ":".join(filter(None, ["gpu", profile.gpu_type, "1"]))
         self.update_parameters(
             job_name=array.job_name,

@@ -1,17 +1,22 @@
 """Submitting the runs that are neither done nor queued."""
 
 import logging
+import sys
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
 from tunescape.generate.engines import Engine
-from tunescape.generate.groups import shape_groups
+from tunescape.generate.groups import Group, shape_groups
+from tunescape.generate.local.devices import USABLE_SHARE, find_cores
+from tunescape.generate.local.scheduler import Scheduler
 from tunescape.generate.slurm import commands, watching
 from tunescape.generate.slurm.arrays import Array
 from tunescape.generate.slurm.jobs import Jobs
 from tunescape.generate.slurm.plan import Plan, pack
 from tunescape.generate.slurm.profile import Slurm
+from tunescape.generate.slurm.report import counted
 from tunescape.generate.slurm.sbatch import Submitter
 from tunescape.generate.slurm.task import ArrayTask
 from tunescape.landscapes.designs import Design
@@ -39,36 +44,47 @@ def submit(
     landscape = store.landscape(task, design)
     queued = design.marks(jobs.live_claims())
     groups = shape_groups(design, landscape, store.snapshots.runs(), among=~queued)
-    if not groups:
-        log.info("nothing to submit: every run is done or queued")
-        if not dry_run:
-            store.register(task, name, design)
-    else:
-        stored = store.pool.read().runs().drop_columns("returns").to_pandas()
-        plan = pack(groups, engine, profile, stored)
+    # An array's own cap does not count other arrays, so under a cap they take turns.
+    after = jobs.live_job_ids() if profile.max_jobs else []
+    arrays = []
+    if groups:
+        plan = pack(
+            groups, engine, profile, store.pool.read().runs().drop_columns("returns").to_pandas()
+        )
         arrays = list(_arrays(plan, profile.max_array_size or _largest_array(dry_run)))
-        # An array's own cap does not count other arrays, so under a cap they take turns.
-        after = jobs.live_job_ids() if profile.max_jobs else []
         first = Submitter(Array.new(store.folder), _n_tasks(arrays[0]), profile, after)
-        if dry_run:
-            _describe(plan, len(arrays), profile)
-            log.info("\nThe first array's script:\n\n%s", first.script())
-            return landscape
-        first.check()
-        engine = engine.prepared(for_gpus=bool(profile.gpus))
-        store.register(task, name, design)
+        if not dry_run:
+            first.check()
+            engine = engine.prepared(for_gpus=bool(profile.gpus))
+            _check_runs(store, groups, engine, profile)
         _describe(plan, len(arrays), profile)
-        for runs in arrays:
-            array = Array.new(store.folder)
-            array.claim(runs, profile.n_devices, profile.max_jobs)
-            work = ArrayTask(store.folder.resolve(), name, array.folder, engine, profile)
-            job_id = Submitter(array, _n_tasks(runs), profile, after).send(work)
-            after = [job_id] if profile.max_jobs else []
-            log.info("submitted job %s, with its logs in %s", job_id, array.folder)
-    if profile.wait and not dry_run:
-        watching.wait_for(store, design, progress)
-        return store.landscape(task, design)
-    return landscape
+        if dry_run:
+            log.info("\nThe first array's script:\n\n%s", first.script())
+    else:
+        log.info("nothing to submit: every run is done or queued")
+    if dry_run:
+        return landscape
+
+    store.register(task, name, design)
+    for runs in arrays:
+        array = Array.new(store.folder)
+        array.claim(runs, profile.n_devices, profile.max_jobs)
+        work = ArrayTask(store.folder.resolve(), name, array.folder, engine, profile)
+        job_id = Submitter(array, _n_tasks(runs), profile, after).send(work)
+        after = [job_id] if profile.max_jobs else []
+        log.info("submitted job %s, with its logs in %s", job_id, array.folder)
+    if not profile.wait:
+        return landscape
+    watching.wait_for(store, design, progress)
+    return store.landscape(task, design)
+
+
+def _check_runs(store: Store, groups: list[Group], engine: Engine, profile: Slurm) -> None:
+    """Have a worker here refuse what every task would. Only a task knows its GPU's memory."""
+    gigabytes = None if profile.gpus else profile.memory_gb
+    memory = int(USABLE_SHARE * 2**30 * gigabytes) if gigabytes else sys.maxsize
+    with Scheduler(store, groups, engine, [replace(find_cores(1)[0], memory=memory)]):
+        pass
 
 
 def _largest_array(dry_run: bool) -> int:
@@ -89,8 +105,8 @@ def _n_tasks(runs: pd.DataFrame) -> int:
 def _describe(plan: Plan, n_arrays: int, profile: Slurm) -> None:
     hours = plan.runs["seconds"].sum() / 3600
     log.info(
-        f"{len(plan.runs):,} runs to train, in {plan.n_tasks:,} tasks of at most "
-        f"{profile.minutes} minutes, in {n_arrays} arrays: about {hours:,.1f} "
+        f"{counted(len(plan.runs), 'run')} to train, in {counted(plan.n_tasks, 'task')} of at "
+        f"most {profile.minutes} minutes, in {counted(n_arrays, 'array')}: about {hours:,.1f} "
         f"{'GPU' if profile.gpus else 'core'} hours, from {' and '.join(sorted(plan.sources))}"
     )
     if plan.longest_unsaved_seconds > 60 * profile.minutes:

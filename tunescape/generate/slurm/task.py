@@ -1,21 +1,25 @@
 """What one task of an array does on its compute node."""
 
 import logging
+import math
 import os
 import signal
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from submitit.helpers import Checkpointable
 
 from tunescape.errors import TunescapeError
 from tunescape.generate.engines import Engine
-from tunescape.generate.groups import shape_groups
+from tunescape.generate.groups import Group, shape_groups
 from tunescape.generate.local.devices import Device, find_cores, find_gpus
 from tunescape.generate.local.scheduler import Scheduler
 from tunescape.generate.slurm.arrays import Array
 from tunescape.generate.slurm.profile import Slurm
+from tunescape.landscapes import files
 from tunescape.landscapes.store import Store
 
 
@@ -28,34 +32,60 @@ class ArrayTask(Checkpointable):
     array_folder: Path
     engine: Engine
     profile: Slurm
+    _started: float = math.inf
+    _at_start: tuple[int, float] | None = None
 
     def __call__(self, index: int) -> None:
         log = logging.getLogger("tunescape")
         log.addHandler(logging.StreamHandler())
         log.setLevel(logging.INFO)
         array = Array(self.array_folder)
+        self._started = time.monotonic()
         # SIGTERM also announces a preemption, which must be left to end in a requeue.
         signal.signal(signal.SIGTERM, lambda *_: array.is_cancelled() and sys.exit(1))
         try:
-            self._train(array, index)
+            self._train(index)
         except Exception as error:
             array.record_error(index, " ".join(str(error).split()) or type(error).__name__)
             raise
 
-    def _train(self, array: Array, index: int) -> None:
+    def checkpoint(self, index: int) -> Any:
+        """submitit calls this when the time is up, or the task is preempted."""
+        used_its_time = time.monotonic() - self._started > 0.75 * 60 * self.profile.minutes
+        if used_its_time and self._at_start == self._saved(self._groups(index)):
+            raise TunescapeError(
+                "a whole time limit passed and nothing was saved; raise launcher.minutes"
+            )
+        return super().checkpoint(index)
+
+    def _train(self, index: int) -> None:
+        store, groups = Store(self.landscape), self._groups(index)
+        self._at_start = self._saved(groups)
+        with Scheduler(store, groups, self.engine, self._devices()) as scheduler:
+            scheduler.train(show_progress=True)
+        store.pool.compact()
+
+    def _groups(self, index: int) -> list[Group]:
         store = Store(self.landscape)
         task = store.task()
         design = store.designs.read(self.design, task)
         if not self.engine.origin.items() <= design.source.items():
             raise TunescapeError("tunescape was upgraded after this task was submitted")
-        claimed = design.marks(array.claims.query("task == @index"))
+        claims = Array(self.array_folder).claims
+        claimed = design.marks(claims[claims["task"] == index])
         if not claimed.any():
-            raise TunescapeError(f"{array.folder} no longer says which runs this task has")
-        landscape = store.landscape(task, design)
-        groups = shape_groups(design, landscape, store.snapshots.runs(), among=claimed)
-        with Scheduler(store, groups, self.engine, self._devices()) as scheduler:
-            scheduler.train(show_progress=True)
-        store.pool.compact()
+            raise TunescapeError(f"{self.array_folder} no longer says which runs this task has")
+        return shape_groups(design, store.landscape(task, design), store.snapshots.runs(), claimed)
+
+    def _saved(self, groups: list[Group]) -> tuple[int, float]:
+        """Changes with every result and every snapshot of the task's own runs."""
+        snapshots, newest = Store(self.landscape).snapshots, 0.0
+        for group in groups:
+            for row, seed, _ in group.pending[group.pending[:, 2] == 1]:
+                with files.unless_vanished():
+                    written = snapshots.path(group.traced.index[row], seed).stat().st_mtime
+                    newest = max(newest, written)
+        return sum(len(group.pending) for group in groups), newest
 
     def _devices(self) -> list[Device]:
         if not self.profile.gpus:

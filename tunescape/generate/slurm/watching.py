@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tunescape.errors import InputError, TunescapeError
 from tunescape.generate.slurm import commands
+from tunescape.generate.slurm.arrays import Array
 from tunescape.generate.slurm.jobs import Jobs
 from tunescape.generate.slurm.report import report, with_log
 from tunescape.landscapes.designs import Design
@@ -51,6 +52,12 @@ def cancel(landscape: str | Path) -> int:
     jobs = Jobs(store.folder)
     if jobs.trouble:
         raise jobs.trouble
+    for array in Array.all_of(store.folder):
+        if array.was_moved:
+            message = (
+                "tasks that were submitted for %s are left alone; `scancel --name=%s` ends them"
+            )
+            log.warning(message, Path(array.note["folder"]).parents[1], array.job_name)
     if jobs.live:
         for array in {job.array for job in jobs.live}:
             array.mark_cancelled()
