@@ -9,6 +9,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
+from tunescape.generate.fusion import once
+
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {"tanh": jnp.tanh, "relu": jax.nn.relu}
 
 
@@ -51,6 +53,8 @@ def _product(weights: Array, inputs: Array) -> Array:
 
 def _product_gradients(operands: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
     weights, inputs = operands
+    if len(gradient) == 1:  # the product is then elementwise, and would redo the loss for each row
+        gradient = once(gradient)
     # Transposed on their own, the weights go to the fast kernel too.
     transposed = jax.lax.optimization_barrier(weights.T)
     return _multiply(gradient, inputs, right_axis=1), _multiply(transposed, gradient)

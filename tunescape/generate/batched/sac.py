@@ -20,6 +20,7 @@ from tunescape.generate.batched.normalization import Normalizer
 from tunescape.generate.batched.replay import Transitions
 from tunescape.generate.batched.runs import State
 from tunescape.generate.batched.wide_adam import wide_adam
+from tunescape.generate.fusion import once
 
 _LOG_STD_RANGE = (-20, 2)
 _ADAM_EPS = 1e-5
@@ -164,7 +165,9 @@ class Agent:
         gradients, errors = jax.grad(self.critic_loss, has_aux=True)(
             learner.critics.weights, batch, weights, targets
         )
-        learner = learner._replace(critics=learner.critics.stepped(_adam(rate), gradients))
+        critics = learner.critics.stepped(_adam(rate), gradients)
+        # Or the step is taken again, with strides, inside the transposes for the actor's gradient.
+        learner = learner._replace(critics=critics._replace(weights=once(critics.weights)))
 
         gradients, entropy = jax.grad(self.actor_loss, has_aux=True)(
             learner.actor.weights, learner, batch, weights, actor_noise

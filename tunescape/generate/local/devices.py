@@ -14,9 +14,9 @@ import psutil
 
 from tunescape.errors import InputError, TunescapeError
 
-# As many as stay in a core's cache; more are little faster. The number does not depend on the
+# As many as stay in a core's cache; more are no faster. The number does not depend on the
 # work, so on a CPU a run's result does not depend on what else was asked for.
-CPU_LANES = {"ppo": 4, "dqn": 8, "sac": 1}
+CPU_LANES = {"ppo": 4, "dqn": 4, "sac": 1}
 # A batch is what an interruption loses, so it stays short even where memory allows more.
 MOST_GPU_LANES = 8192
 CORE = "core"  # how the kind of a CPU device ends

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
+from tunescape.generate.fusion import once
 from tunescape.generate.lunar_lander.geometry import (
     Motion,
     Segment,
@@ -18,7 +19,6 @@ from tunescape.generate.lunar_lander.geometry import (
     take,
     where,
 )
-from tunescape.generate.lunar_lander.lanes import once
 from tunescape.generate.lunar_lander.scene import FACES, N_CORNERS
 
 SKIN = 0.02  # shapes this close are touching

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Bool, Int
 
+from tunescape.generate.fusion import once
 from tunescape.generate.lunar_lander.collision import NO_FEATURE, SKIN, Manifold
 from tunescape.generate.lunar_lander.geometry import Inertia, Motion, Vec, take, where
-from tunescape.generate.lunar_lander.lanes import once
 from tunescape.generate.lunar_lander.scene import IS_LEG
 
 _SLOP = 0.005  # the overlap of the skins that is left alone, so that contacts last

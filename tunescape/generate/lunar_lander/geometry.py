@@ -14,7 +14,7 @@ import jax.numpy as jnp
 from jaxtyping import Array
 
 from tunescape.generate import trigonometry
-from tunescape.generate.lunar_lander.lanes import once
+from tunescape.generate.fusion import once
 
 Tree = TypeVar("Tree")
 

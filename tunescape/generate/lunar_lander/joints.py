@@ -6,8 +6,8 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jaxtyping import Array
 
+from tunescape.generate.fusion import once
 from tunescape.generate.lunar_lander.geometry import Motion, Vec, direction
-from tunescape.generate.lunar_lander.lanes import once
 from tunescape.generate.lunar_lander.scene import (
     HULL_CENTRE,
     HULL_INERTIA,

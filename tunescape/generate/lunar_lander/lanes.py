@@ -11,7 +11,6 @@ from jax.experimental.xla_metadata import set_xla_metadata
 from jaxtyping import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Tree = TypeVar("Tree")
 
 # A block's solver data fit in a core's first-level cache, and LLVM does not vectorize the loops
 # of much narrower ones.
@@ -48,15 +47,6 @@ def across_lanes(function: Function) -> Function:
         return jax.tree.map(lambda leaf: leaf[..., 0], results)
 
     return cast(Function, single)
-
-
-def once(values: Tree) -> Tree:
-    """The same finite values, computed once however often they are used.
-
-    XLA's CPU compiler copies a cheap expression into each of its users, which multiplies the work
-    of a chain of impulses. It never copies a division, and it cannot fold this one away.
-    """
-    return jax.tree.map(lambda value: value / (0 * value + 1), values)
 
 
 def _in_blocks(function: Callable[..., Any], *args: Any) -> Any:
