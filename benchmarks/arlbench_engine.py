@@ -7,7 +7,7 @@ import tempfile
 import pandas as pd
 
 import tunescape
-from benchmarks.common import print_checks, stored_seconds
+from benchmarks.common import print_checks
 from tunescape.generate import generate
 
 SHORT = {"total_steps": 1024, "n_checkpoints": 2, "n_eval_episodes": 2, "n_envs": 2}
@@ -32,12 +32,10 @@ def check(name):
         landscape = generate(
             task, scratch, configs=baseline, n_seeds=1, engine="arlbench", progress=False
         )
-        (seconds,) = stored_seconds(scratch)
     final = landscape.returns[0, 0, -1]
     row = {
         "Task": name,
         "Steps": f"{task.protocol['total_steps']:,}",
-        "Seconds": f"{seconds:.0f}",
         "Final return": f"{final:.1f}",
     }
     learned = bool(TASKS[name]) or final > SOLVED_ACROBOT

@@ -111,7 +111,7 @@ def n_checkpoints_saved(folder):
 
 def test_a_task_goes_on_after_a_time_out_a_preemption_a_kill_and_a_cancellation(tmp_path, capsys):
     out, engine = tmp_path / "cluster", Batched(snapshot_seconds=0)
-    profile = Slurm(**ON_ONE_CORE, minutes=1)
+    profile = Slurm(**ON_ONE_CORE, minutes=10)
     saved = [0]
 
     def interrupted():
@@ -122,11 +122,13 @@ def test_a_task_goes_on_after_a_time_out_a_preemption_a_kill_and_a_cancellation(
 
     def start_again(job):
         wait_for(lambda: queued("%T") == ["PENDING"], pause=0.2)
-        slurm("scontrol", "update", f"job={job}", "StartTime=now")
+        slurm("scontrol", "update", f"job={job}", "StartTime=now", "TimeLimit=10")
 
     generate(LONG, out, engine=engine, launcher=profile, **ONE_BATCH)
     (job,) = queued()
-    interrupted()
+    age = time.time() - interrupted().create_time()
+    # Little more than a minute is left, so SLURM gives notice at its next look.
+    slurm("scontrol", "update", f"job={job}", f"TimeLimit={int(age // 60) + 2}")
     expected = generate(LONG, tmp_path / "local", **ONE_BATCH).returns  # while the time runs out
     start_again(job)
     assert "timed-out" in log_text(out)
@@ -151,7 +153,7 @@ def test_a_task_goes_on_after_a_time_out_a_preemption_a_kill_and_a_cancellation(
 
     landscape = generate(LONG, out, launcher=Slurm(**ON_ONE_CORE, wait=True), **ONE_BATCH)
     np.testing.assert_array_equal(landscape.returns, expected)
-    assert not contents(out / "snapshots")
+    assert not list(out.glob("snapshots/[!.]*"))
 
 
 def test_a_task_that_cannot_see_its_gpu_fails_and_says_so(tmp_path, capsys):

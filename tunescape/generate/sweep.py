@@ -8,20 +8,18 @@ from typing import Any
 import pandas as pd
 from ConfigSpace import ConfigurationSpace
 
-from tunescape.errors import InputError, TunescapeError, unknown
+from tunescape.errors import InputError, unknown
 from tunescape.generate.arlbench.engine import Arlbench
 from tunescape.generate.batched.engine import Batched
 from tunescape.generate.engines import Engine
-from tunescape.generate.groups import shape_groups
-from tunescape.generate.local.devices import find_devices
-from tunescape.generate.local.scheduler import Scheduler
+from tunescape.generate.local.launch import train
 from tunescape.generate.slurm.jobs import Jobs
 from tunescape.generate.slurm.profile import Slurm
 from tunescape.generate.slurm.submission import submit
 from tunescape.landscapes import configurations, designs, spaces
 from tunescape.landscapes.arlbench import read_configs
 from tunescape.landscapes.designs import DEFAULT_DESIGN, Design
-from tunescape.landscapes.landscape import Landscape, Status
+from tunescape.landscapes.landscape import Landscape
 from tunescape.landscapes.sampling import sample
 from tunescape.landscapes.settings import COUNT, FLAG, NATURAL
 from tunescape.landscapes.store import Store
@@ -86,39 +84,14 @@ def generate(
 
     if n_queued := wanted.marks(Jobs(store.folder).live_claims()).sum():
         log.warning("SLURM has %d of these runs too; `tunescape cancel` ends its tasks", n_queued)
-    before = store.landscape(task, wanted)
-    groups = shape_groups(wanted, before, store.snapshots.runs())
-    n_pending = sum(len(group.pending) for group in groups)
-    plan = f"{before}; {n_pending} runs to train, in {len(groups)} shape groups"
-    if dry_run:
-        log.info(plan)
-        return before
-
-    devices = []
-    if groups:
-        engine = engine.prepared(for_gpus=False)
-        devices = find_devices(engine.python, workers)
-    with Scheduler(store, groups, engine, devices) as scheduler:  # which may still refuse the task
-        store.register(task, design, wanted)
-        log.info(plan)
-        scheduler.train(progress)
-    store.pool.compact()
-
-    after = store.landscape(task, wanted)
-    _mention_other_runs(store, design, after)
-    errors = after.errors[after.status == Status.FAILED]
-    if len(errors):
-        raise TunescapeError(
-            f"{len(errors)} runs failed, and are tried again next time: {errors[0]}"
-        )
-    return after
+    return train(store, task, design, wanted, engine, workers, dry_run, progress)
 
 
 def _engine(engine: str | Engine, lanes: int | None) -> Engine:
+    if isinstance(engine, str) and engine in ENGINES:
+        engine = ENGINES[engine]()
     if not isinstance(engine, Batched | Arlbench):
-        if not isinstance(engine, str) or engine not in ENGINES:
-            raise unknown("engine", engine, ENGINES)
-        return _engine(ENGINES[engine](), lanes)
+        raise unknown("engine", engine, ENGINES)
     if lanes is None:
         return engine
     if not isinstance(engine, Batched):
@@ -134,16 +107,6 @@ def _cluster(launcher: str | Slurm, workers: int | None) -> Slurm | None:
     if workers is not None:
         raise InputError("workers is for the local launcher; a SLURM profile has max_jobs and cpus")
     return launcher if isinstance(launcher, Slurm) else Slurm()
-
-
-def _mention_other_runs(store: Store, design: str, asked_for: Landscape) -> None:
-    """A design keeps the most configurations and the most seeds that any command gave it."""
-    whole = store.designs.read(design, asked_for.task)
-    shape = (len(whole.identities), len(whole.seeds))
-    if shape != asked_for.status.shape:
-        n_missing = store.landscape(asked_for.task, whole).counts()[Status.MISSING]
-        message = "design %s has n_configs=%d n_seeds=%d in all, with %d runs missing"
-        log.info(message, design, *shape, n_missing)
 
 
 def _design(

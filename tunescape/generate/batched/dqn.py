@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import optax
 from jaxtyping import Array, Float, Int
 
-from tunescape.generate.batched.environments import Environment
+from tunescape.generate.batched import off_policy
 from tunescape.generate.batched.networks import MLP
 from tunescape.generate.batched.normalization import Normalizer
 from tunescape.generate.batched.replay import Transitions
@@ -45,13 +45,12 @@ class Learner(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Agent:
-    environment: Environment
-    n_envs: int
-    hidden_size: int
-    activation: str
+class Agent(off_policy.Agent):
     total_steps: int
-    action_size = 1
+
+    @property
+    def action_size(self) -> int:
+        return 1
 
     @property
     def network(self) -> MLP:

@@ -1,7 +1,8 @@
 """The loop that DQN and SAC share: play a few steps, store them, learn from the replay buffer."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -15,30 +16,35 @@ from tunescape.generate.batched.runs import LANE_AXIS, State
 from tunescape.generate.batched.sum_tree import SumTree
 
 
-class Agent(runs.Agent, Protocol):
+class Agent(runs.Agent):
     """Its learner has a `normalizer`, and it is handed normalized observations."""
 
     @property
-    def n_envs(self) -> int: ...
-    @property
+    @abstractmethod
     def action_size(self) -> int: ...
 
+    @abstractmethod
     def exploration_noise(
         self, key: Array, times: Int[Array, " step"], hyperparameters: Any
     ) -> Any:
         """For the vector steps that follow these `times`, each along the first axis."""
 
+    @abstractmethod
     def explore(self, learner: Any, observation: Array, noise: Any) -> tuple[Array, Array]:
         """The actions as the environment takes them, and as they are stored."""
 
+    @abstractmethod
     def idle_steps(self, hyperparameters: Any) -> Array:
         """How many vector steps pass without learning."""
 
+    @abstractmethod
     def move_target(self, learner: Any, time: Array, n_steps: int, hyperparameters: Any) -> Any:
         """As it moves during the `n_steps` vector steps up to `time`."""
 
+    @abstractmethod
     def update_noise(self, key: Array, batch_size: int) -> Any: ...
 
+    @abstractmethod
     def update(
         self, learner: Any, batch: Transitions, weights: Array, noise: Any, hyperparameters: Any
     ) -> tuple[Any, Float[Array, " batch"]]:

@@ -11,8 +11,9 @@ import jax.numpy as jnp
 import optax
 from jaxtyping import Array, Bool, Float
 
+from tunescape.generate.batched import runs
 from tunescape.generate.batched.distributions import PolicyOutput
-from tunescape.generate.batched.environments import Environment, Episodes, Step
+from tunescape.generate.batched.environments import Episodes, Step
 from tunescape.generate.batched.networks import MLP
 from tunescape.generate.batched.normalization import Normalizer
 from tunescape.generate.batched.runs import State
@@ -62,13 +63,7 @@ class Samples(NamedTuple):
     advantage: Float[Array, " sample"]
 
 
-@dataclass(frozen=True)
-class Agent:
-    environment: Environment
-    n_envs: int
-    hidden_size: int
-    activation: str
-
+class Agent(runs.Agent):
     @property
     def actor(self) -> MLP:
         n_outputs = self.environment.actions.n_outputs

@@ -1,5 +1,7 @@
 """What the lanes need from an algorithm."""
 
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from jaxtyping import Array
@@ -17,13 +19,19 @@ class State(NamedTuple):
     replay: Any = None
 
 
-class Agent(Protocol):
+@dataclass(frozen=True)
+class Agent(ABC):
     """The networks and their environment: all that starting and evaluating a run depend on."""
 
-    @property
-    def environment(self) -> Environment: ...
-    def __hash__(self) -> int: ...
+    environment: Environment
+    n_envs: int
+    hidden_size: int
+    activation: str
+
+    @abstractmethod
     def start(self, key: Array) -> State: ...
+
+    @abstractmethod
     def best_action(self, learner: Any, observation: Array) -> Array: ...
 
 

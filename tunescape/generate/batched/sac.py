@@ -4,7 +4,6 @@ The quirks that it keeps on purpose are listed in docs/arlbench.md. Batches are 
 """
 
 import math
-from dataclasses import dataclass
 from typing import Any, NamedTuple, cast
 
 import jax
@@ -13,8 +12,8 @@ import numpy as np
 import optax
 from jaxtyping import Array, Float, Int
 
+from tunescape.generate.batched import off_policy
 from tunescape.generate.batched.distributions import Gaussian
-from tunescape.generate.batched.environments import Environment
 from tunescape.generate.batched.networks import MLP
 from tunescape.generate.batched.normalization import Normalizer
 from tunescape.generate.batched.replay import Transitions
@@ -57,13 +56,7 @@ class Learner(NamedTuple):
     normalizer: Normalizer
 
 
-@dataclass(frozen=True)
-class Agent:
-    environment: Environment
-    n_envs: int
-    hidden_size: int
-    activation: str
-
+class Agent(off_policy.Agent):
     @property
     def actions(self) -> Gaussian:
         return cast(Gaussian, self.environment.actions)

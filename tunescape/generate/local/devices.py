@@ -65,7 +65,8 @@ def find_gpus(python: str) -> list[Device]:
     if os.environ.get("JAX_PLATFORMS") == "cpu":
         return []
     probe = subprocess.run(
-        [python, "-P", "-c", _GPU_PROBE],
+        [python, "-c", _GPU_PROBE],
+        cwd="/",  # so that nothing is imported from the working folder
         env=os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"},
         capture_output=True,
         text=True,

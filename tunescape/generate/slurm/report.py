@@ -92,6 +92,8 @@ def _queue_line(jobs: Jobs, runs: pd.DataFrame, n_left: pd.Series) -> str:
     left = _seconds_left(live, runs)
     cap = max(job.array.note["max_jobs"] or len(live) for job in live.values())
     eta = max(left.max(), left.sum() / (len(running) or min(cap, len(live))))
+    if not eta:
+        return f"{line}; they are taking longer than estimated"
     clock = datetime.timedelta(seconds=round(eta))
     return f"{line}; ETA {clock}{'' if running else ' from when they start'}"
 

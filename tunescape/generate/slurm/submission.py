@@ -74,6 +74,7 @@ def submit(
         after = [job_id] if profile.max_jobs else []
         log.info("submitted job %s, with its logs in %s", job_id, array.folder)
     if not profile.wait:
+        log.info("`tunescape status`, `wait` and `cancel` take landscape=%s", store.folder)
         return landscape
     watching.wait_for(store, design, progress)
     return store.landscape(task, design)

@@ -1,0 +1,63 @@
+"""Training the runs that a design lacks, here and now."""
+
+import logging
+
+from tunescape.errors import TunescapeError
+from tunescape.generate.engines import Engine
+from tunescape.generate.groups import shape_groups
+from tunescape.generate.local.devices import find_devices
+from tunescape.generate.local.scheduler import Scheduler
+from tunescape.landscapes.designs import Design
+from tunescape.landscapes.landscape import Landscape, Status
+from tunescape.landscapes.store import Store
+from tunescape.landscapes.tasks import Task
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    store: Store,
+    task: Task,
+    name: str,
+    design: Design,
+    engine: Engine,
+    workers: int | None,
+    dry_run: bool,
+    progress: bool,
+) -> Landscape:
+    before = store.landscape(task, design)
+    groups = shape_groups(design, before, store.snapshots.runs())
+    n_pending = sum(len(group.pending) for group in groups)
+    plan = f"{before}; {n_pending} runs to train, in {len(groups)} shape groups"
+    if dry_run:
+        log.info(plan)
+        return before
+
+    devices = []
+    if groups:
+        engine = engine.prepared(for_gpus=False)
+        devices = find_devices(engine.python, workers)
+    with Scheduler(store, groups, engine, devices) as scheduler:  # which may still refuse the task
+        store.register(task, name, design)
+        log.info(plan)
+        scheduler.train(progress)
+    store.pool.compact()
+
+    after = store.landscape(task, design)
+    _mention_other_runs(store, name, after)
+    errors = after.errors[after.status == Status.FAILED]
+    if len(errors):
+        raise TunescapeError(
+            f"{len(errors)} runs failed, and are tried again next time: {errors[0]}"
+        )
+    return after
+
+
+def _mention_other_runs(store: Store, design: str, asked_for: Landscape) -> None:
+    """A design keeps the most configurations and the most seeds that any command gave it."""
+    whole = store.designs.read(design, asked_for.task)
+    shape = (len(whole.identities), len(whole.seeds))
+    if shape != asked_for.status.shape:
+        n_missing = store.landscape(asked_for.task, whole).counts()[Status.MISSING]
+        message = "design %s has n_configs=%d n_seeds=%d in all, with %d runs missing"
+        log.info(message, design, *shape, n_missing)
