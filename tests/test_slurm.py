@@ -126,10 +126,10 @@ def test_a_task_goes_on_after_a_time_out_a_preemption_a_kill_and_a_cancellation(
 
     generate(LONG, out, engine=engine, launcher=profile, **ONE_BATCH)
     (job,) = queued()
-    age = time.time() - interrupted().create_time()
-    # Little more than a minute is left, so SLURM gives notice at its next look.
-    slurm("scontrol", "update", f"job={job}", f"TimeLimit={int(age // 60) + 2}")
-    expected = generate(LONG, tmp_path / "local", **ONE_BATCH).returns  # while the time runs out
+    interrupted()
+    n_minutes = int(queued("%M")[0].partition(":")[0])
+    # Under two minutes are left, so SLURM gives notice at its next look.
+    slurm("scontrol", "update", f"job={job}", f"TimeLimit={n_minutes + 2}")
     start_again(job)
     assert "timed-out" in log_text(out)
 
@@ -152,7 +152,8 @@ def test_a_task_goes_on_after_a_time_out_a_preemption_a_kill_and_a_cancellation(
     assert "4 cancelled" in status(out, capsys)
 
     landscape = generate(LONG, out, launcher=Slurm(**ON_ONE_CORE, wait=True), **ONE_BATCH)
-    np.testing.assert_array_equal(landscape.returns, expected)
+    local = generate(LONG, tmp_path / "local", **ONE_BATCH)
+    np.testing.assert_array_equal(landscape.returns, local.returns)
     assert not list(out.glob("snapshots/[!.]*"))
 
 
