@@ -12,12 +12,14 @@ import time
 import jax
 import numpy as np
 
+import tunescape
 from benchmarks.common import as_a_worker, parser, print_table, published_subset, shape_and_traced
 from tunescape.generate.batched import algorithms, lanes
 from tunescape.generate.batched.worker import set_up_jax
-from tunescape.generate.local.devices import CPU_LANES
+from tunescape.generate.local.devices import core_lanes
 
-N_LANES, N_ENVS, N_UPDATES = CPU_LANES["dqn"], 64, 500
+TASK, N_ENVS, N_UPDATES = "box2d_lunar_lander_dqn", 64, 500
+N_LANES = core_lanes(tunescape.load_task(TASK).protocol)
 
 
 def seconds(function, *arguments):
@@ -99,14 +101,12 @@ def rows(published):
 
 
 def main():
-    arguments = parser(__doc__)
-    arguments.add_argument("--task", default="box2d_lunar_lander_dqn")
-    given = arguments.parse_args()
+    given = parser(__doc__).parse_args()
     os.environ["JAX_PLATFORMS"] = "cpu"
     if "PJRT_NPROC" not in os.environ:  # glibc reads its settings when a process starts
         os.execve(sys.executable, sys.orig_argv, os.environ | as_a_worker())
     set_up_jax()
-    print_table(rows(published_subset(given.published, given.task, 256)))
+    print_table(rows(published_subset(given.published, TASK, 256)))
 
 
 if __name__ == "__main__":

@@ -104,9 +104,9 @@ def test_any_gymnax_environment_learns_by_name(tmp_path):
 
 def test_gpu_lanes_fill_memory_and_spread_evenly():
     gpu = Device("H100", 60 * 10**9, {})
-    assert choose_lanes([gpu], "ppo", bytes_per_run=10**6, n_runs=20_480) == 6827
-    assert choose_lanes([gpu], "ppo", bytes_per_run=10**8, n_runs=20_480) == 586
-    assert choose_lanes([gpu] * 4, "ppo", bytes_per_run=10**6, n_runs=100) == 25
+    assert choose_lanes([gpu], TINY.protocol, bytes_per_run=10**6, n_runs=20_480) == 6827
+    assert choose_lanes([gpu], TINY.protocol, bytes_per_run=10**8, n_runs=20_480) == 586
+    assert choose_lanes([gpu] * 4, TINY.protocol, bytes_per_run=10**6, n_runs=100) == 25
 
 
 def test_each_gpu_worker_sees_one_of_the_gpus_that_were_granted(monkeypatch):
@@ -120,7 +120,7 @@ def test_fewer_cores_train_when_each_run_needs_more_than_a_core_s_share():
     assert len(with_room_for(cores, 10**9)) == 8
     roomy = with_room_for(cores, 3 * 10**9)
     assert len(roomy) == 2
-    assert choose_lanes(roomy, "dqn", 3 * 10**9, n_runs=100) == 1
+    assert choose_lanes(roomy, TINY.protocol, 3 * 10**9, n_runs=100) == 1
     with pytest.raises(tunescape.InputError, match=r"needs 9\.0 GB of memory, and at most 8\.0"):
         with_room_for(cores, 9 * 10**9)
 

@@ -6,7 +6,9 @@ import os
 import platform
 import subprocess
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import joblib
 import numpy as np
@@ -14,9 +16,6 @@ import psutil
 
 from tunescape.errors import InputError, TunescapeError
 
-# As many as stay in a core's cache; more are no faster. The number does not depend on the
-# work, so on a CPU a run's result does not depend on what else was asked for.
-CPU_LANES = {"ppo": 4, "dqn": 4, "sac": 1}
 # A batch is what an interruption loses, so it stays short even where memory allows more.
 MOST_GPU_LANES = 8192
 CORE = "core"  # how the kind of a CPU device ends
@@ -102,11 +101,23 @@ def with_room_for(devices: list[Device], bytes_per_run: int) -> list[Device]:
     )
 
 
-def choose_lanes(devices: list[Device], algorithm: str, bytes_per_run: int, n_runs: int) -> int:
+def core_lanes(shape: Mapping[str, Any]) -> int:
+    """As many as stay in a core's cache; more are no faster.
+
+    It does not depend on the work, so on a CPU a result does not depend on what else was asked for.
+    """
+    if shape["algorithm"] == "dqn" and shape["environment"] == "LunarLander-v2":
+        return 8  # a core steps 64 landers in the time of one, and each run has only four
+    return 1 if shape["algorithm"] == "sac" else 4
+
+
+def choose_lanes(
+    devices: list[Device], shape: Mapping[str, Any], bytes_per_run: int, n_runs: int
+) -> int:
     """The width for a group of `n_runs`, finished or not, so that resuming keeps the width."""
     fitting = min(device.memory for device in devices) // bytes_per_run
     if not devices[0].is_gpu:
-        return min(CPU_LANES[algorithm], fitting)
+        return min(core_lanes(shape), fitting)
     n_rounds = math.ceil(n_runs / (len(devices) * min(MOST_GPU_LANES, fitting)))
     return math.ceil(n_runs / (len(devices) * n_rounds))
 

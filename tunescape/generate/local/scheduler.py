@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tunescape.errors import InputError, TunescapeError
 from tunescape.generate.engines import Engine
 from tunescape.generate.groups import Group
-from tunescape.generate.local.devices import CPU_LANES, Device, choose_lanes, with_room_for
+from tunescape.generate.local.devices import Device, choose_lanes, core_lanes, with_room_for
 from tunescape.generate.local.processes import Inbox, Worker
 from tunescape.generate.local.progress import Progress
 from tunescape.landscapes.landscape import Status, status_of
@@ -109,8 +109,7 @@ class Scheduler:
 
     def _start_workers(self) -> None:
         devices, lanes = self._devices, self._engine.lanes
-        algorithm = self._groups[0].shape["algorithm"]
-        width = lanes or (1 if devices[0].is_gpu else CPU_LANES[algorithm])
+        width = lanes or (1 if devices[0].is_gpu else core_lanes(self._groups[0].shape))
         n_batches = sum(math.ceil(len(group.pending) / width) for group in self._groups)
         self._workers = [self._new_worker(device) for device in devices[:n_batches]]
         sizes = [self._bytes_per_run(group) for group in self._groups]
@@ -120,7 +119,7 @@ class Scheduler:
             self._inbox = queue.SimpleQueue()
             self._workers = [self._new_worker(device) for device in roomy[:n_batches]]
         for group, size in zip(self._groups, sizes, strict=True):
-            group.lanes = lanes or choose_lanes(roomy, algorithm, size, group.n_runs)
+            group.lanes = lanes or choose_lanes(roomy, group.shape, size, group.n_runs)
 
     def _new_worker(self, device: Device) -> Worker:
         return Worker(self._engine, device, self._inbox)

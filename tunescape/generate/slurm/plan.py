@@ -8,7 +8,7 @@ import pandas as pd
 
 from tunescape.generate.engines import Engine
 from tunescape.generate.groups import Group
-from tunescape.generate.local.devices import CPU_LANES
+from tunescape.generate.local.devices import core_lanes
 from tunescape.generate.slurm.estimates import seconds_per_run
 from tunescape.generate.slurm.profile import Slurm
 
@@ -31,7 +31,7 @@ def pack(groups: list[Group], engine: Engine, profile: Slurm, stored: pd.DataFra
     task, used = -1, math.inf
     for group in sorted(groups, key=lambda group: -len(group.pending)):
         seconds, source = seconds_per_run(group, engine, profile, stored)
-        width = engine.lanes or (1 if profile.gpus else CPU_LANES[group.shape["algorithm"]])
+        width = engine.lanes or (1 if profile.gpus else core_lanes(group.shape))
         n_runs, round_size = len(group.pending), width * profile.n_devices
         round_seconds = max(seconds * width, 1e-9)
         n_rounds = max(1, int((room - _COMPILE_SECONDS) // round_seconds))
