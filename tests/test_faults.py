@@ -23,8 +23,8 @@ from tests.helpers import (
     tiny_command,
     wait_for,
 )
-from tunescape.generate import sweep
 from tunescape.generate.batched import engine
+from tunescape.generate.local import launch
 from tunescape.generate.local.devices import find_cores
 from tunescape.generate.local.scheduler import Scheduler
 
@@ -171,7 +171,7 @@ def test_failed_runs_keep_their_error_and_are_tried_again(unbroken, tmp_path, mo
 def test_a_broken_device_is_left_out_and_fails_no_run(unbroken, tmp_path, monkeypatch, caplog):
     good = find_cores()[0]
     broken = replace(good, environment=good.environment | {"BROKEN": "1"})
-    monkeypatch.setattr(sweep, "find_devices", lambda *_: [broken, good])
+    monkeypatch.setattr(launch, "find_devices", lambda *_: [broken, good])
     use_faulty_workers(monkeypatch, "'BROKEN' in os.environ", "raise RuntimeError('bad address')")
     generate_tiny(tmp_path)
     assert "bad address" in caplog.text
@@ -187,7 +187,7 @@ def test_runs_that_fail_anywhere_cost_no_device(tmp_path, monkeypatch):
         return add(scheduler, *arguments)
 
     monkeypatch.setattr(Scheduler, "_runs", counting)
-    monkeypatch.setattr(sweep, "find_devices", lambda *_: find_cores()[:1] * 3)
+    monkeypatch.setattr(launch, "find_devices", lambda *_: find_cores()[:1] * 3)
     with pytest.raises(tunescape.TunescapeError, match="30 runs failed"):
         generate_tiny(tmp_path)
     assert set(n_workers) == {3}

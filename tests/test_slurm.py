@@ -96,7 +96,8 @@ def frozen_worker(folder):
         return len(now) == 4 and all(path.read_bytes() != before.get(path) for path in now)
 
     wait_for(all_new, pause=0.02)
-    (task,) = (p for p in psutil.process_iter(["cmdline"]) if is_task(p.info["cmdline"], folder))
+    everyone = psutil.process_iter(["cmdline"], ad_value=[])  # a zombie has none
+    (task,) = (process for process in everyone if is_task(process.info["cmdline"], folder))
     task.children()[0].suspend()
     return task
 
