@@ -7,8 +7,7 @@ import pytest
 
 import tunescape
 from tests.helpers import contents, tiny_arguments
-from tunescape.cli import main
-from tunescape.cli.commands import COMMANDS
+from tunescape.cli import COMMANDS, main
 
 
 def test_generate_shows_progress_and_the_best_configurations(unbroken, tmp_path, capsys):

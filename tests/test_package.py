@@ -15,7 +15,8 @@ ROOT = Path(__file__).parents[1]
 MAY_IMPORT = {
     "configs": {"errors"},
     "landscapes": {"configs", "errors"},
-    "generate": {"__version__", "configs", "errors", "landscapes"},
+    "generate": {"__version__", "configs", "errors", "landscapes", "lazy"},
+    "surrogates": {"errors", "landscapes", "lazy"},
 }
 
 

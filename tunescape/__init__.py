@@ -1,9 +1,9 @@
 """Hyperparameter landscapes of reinforcement learning."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tunescape.errors import InputError, TunescapeError
+from tunescape.lazy import exports
 
 if TYPE_CHECKING:
     from tunescape.landscapes.arlbench import export
@@ -23,19 +23,13 @@ __all__ = [
     "load",
     "load_task",
 ]
-
-# Imported on first use, so that `tunescape --help` and the workers start without pandas.
-_MODULES = {
-    "Landscape": "landscape",
-    "Scale": "scale",
-    "export": "arlbench",
-    "import_file": "loading",
-    "load": "loading",
-    "load_task": "tasks",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'tunescape' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"tunescape.landscapes.{_MODULES[name]}"), name)
+__getattr__ = exports(
+    __name__,
+    {
+        "landscapes.arlbench": ["export"],
+        "landscapes.landscape": ["Landscape"],
+        "landscapes.loading": ["import_file", "load"],
+        "landscapes.scale": ["Scale"],
+        "landscapes.tasks": ["load_task"],
+    },
+)

@@ -9,9 +9,20 @@ import os
 import sys
 from collections.abc import Sequence
 
-from tunescape.cli.commands import COMMANDS
+from tunescape.cli import exchange, modelling, training
 from tunescape.errors import InputError, TunescapeError, unknown
 
+# Each imports what it needs when it runs, so that help is quick.
+COMMANDS = {
+    "generate": training.generate,
+    "status": training.status,
+    "wait": training.wait,
+    "cancel": training.cancel,
+    "import": exchange.import_,
+    "export": exchange.export,
+    "fit": modelling.fit,
+    "install-arlbench": training.install_arlbench,
+}
 _HELP = {"-h", "--help", "help"}
 
 

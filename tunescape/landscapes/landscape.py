@@ -34,10 +34,11 @@ def has_result(status: NDArray[np.str_]) -> NDArray[np.bool_]:
     return (status == Status.DONE) | (status == Status.DIVERGED)
 
 
+# Each metric's value at every checkpoint, had training stopped there.
 _METRICS: dict[str, Callable[[NDArray[np.float64]], NDArray[np.float64]]] = {
-    "final": lambda curves: curves[..., -1],
-    "max": lambda curves: curves.max(axis=-1),
-    "auc": lambda curves: curves.mean(axis=-1),
+    "final": lambda curves: curves,
+    "max": lambda curves: np.maximum.accumulate(curves, axis=-1),
+    "auc": lambda curves: curves.cumsum(axis=-1) / np.arange(1, curves.shape[-1] + 1),
 }
 
 
@@ -55,15 +56,20 @@ class Landscape:
 
     @cached_property
     def space(self) -> "ConfigurationSpace":
-        from ConfigSpace import ConfigurationSpace  # takes longer than loading a landscape
+        from tunescape.landscapes.spaces import deserialized  # slower than loading a landscape
 
-        return ConfigurationSpace.from_serialized_dict(self.serialized_space)
+        return deserialized(self.serialized_space)
+
+    def run_curves(self, metric: str = "final") -> NDArray[np.float64]:
+        """Each run's score up to each checkpoint, [config, seed, checkpoint]."""
+        if metric not in _METRICS:
+            raise unknown("metric", metric, _METRICS)
+        curves = _METRICS[metric](self.scale(self.returns))
+        return np.where(has_result(self.status)[..., None], curves, np.nan)
 
     def run_scores(self, metric: str = "final") -> NDArray[np.float64]:
         """Each run's score, [config, seed]. NaN where the run is missing or has failed."""
-        if metric not in _METRICS:
-            raise unknown("metric", metric, _METRICS)
-        return np.where(has_result(self.status), _METRICS[metric](self.scale(self.returns)), np.nan)
+        return self.run_curves(metric)[..., -1]
 
     def scores(self, metric: str = "final") -> pd.Series:
         """Each configuration's mean score over the seeds that it has; left out if it has none."""

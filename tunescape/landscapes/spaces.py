@@ -1,5 +1,6 @@
 """Search spaces: the named ones, those in users' files, and their fit to given configurations."""
 
+import copy
 import math
 from collections.abc import Mapping
 from pathlib import Path
@@ -70,6 +71,11 @@ def covering(
         for name in table.columns
     }
     return _space(definitions, task, "the configurations")
+
+
+def deserialized(serialized: dict[str, Any]) -> CS.ConfigurationSpace:
+    # ConfigSpace empties the entries that it reads.
+    return CS.ConfigurationSpace.from_serialized_dict(copy.deepcopy(serialized))
 
 
 def choices(hyperparameter: Any) -> list[Any]:

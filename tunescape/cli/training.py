@@ -1,14 +1,11 @@
-"""The commands. Each imports what it needs when it runs, so that help is quick."""
+"""The commands that train runs and watch them."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import tunescape
 from tunescape import configs
-from tunescape.errors import InputError, unknown
-
-if TYPE_CHECKING:
-    from tunescape import Landscape
+from tunescape.cli.common import as_task, given, loaded, print_best, require, take
+from tunescape.errors import InputError
 
 
 def generate(arguments: dict[str, str]) -> None:
@@ -41,26 +38,26 @@ def generate(arguments: dict[str, str]) -> None:
         launcher.KEY=VALUE       any of them, such as partition, account, minutes, gpus, max_jobs
         launcher.wait=true       return only when the runs have ended
     """
-    _require(arguments, "task", "out")
-    texts = _take(arguments, "out", "configs", "space", "design")
+    require(arguments, "task", "out")
+    texts = take(arguments, "out", "configs", "space", "design")
     engine_name, on_slurm = arguments.get("engine", "batched"), arguments.get("launcher") == "slurm"
-    environment = _take(arguments, "engine.environment") if engine_name == "arlbench" else {}
+    environment = take(arguments, "engine.environment") if engine_name == "arlbench" else {}
     site_keys = [k for k in arguments if k.startswith("launcher.") and k != "launcher.workers"]
     if site_keys and not on_slurm:
         raise InputError(f"{site_keys[0]} needs launcher=slurm; the local one has launcher.workers")
-    profile = _take(arguments, *site_keys, "launcher.workers") if on_slurm else {}
+    profile = take(arguments, *site_keys, "launcher.workers") if on_slurm else {}
     config = configs.compose("generate", arguments, other_keys=[*texts, *environment])
-    task = _task(arguments["task"], config.pop("task"))
+    task = as_task(arguments["task"], config.pop("task"))
 
     from tunescape.generate.sweep import ENGINES, generate
 
     engine = ENGINES[engine_name](**config.pop("engine") | _unprefixed(environment))
     launcher = {"launcher": _profile(**_unprefixed(profile))} if on_slurm else {}
-    options = config.pop("launcher") | config | launcher | _given(texts)
+    options = config.pop("launcher") | config | launcher | given(texts)
     landscape = generate(task, engine=engine, **options)
     print(landscape)
     if not config["dry_run"]:
-        _print_best(landscape)
+        print_best(landscape)
 
 
 def status(arguments: dict[str, str]) -> None:
@@ -69,13 +66,13 @@ def status(arguments: dict[str, str]) -> None:
     usage: tunescape status landscape=DIR [design=sample]
            tunescape status landscape=FILE.csv [task=NAME]
     """
-    _require(arguments, "landscape", optional=("design", "task"))
+    require(arguments, "landscape", optional=("design", "task"))
     from tunescape.generate.slurm.jobs import Jobs
     from tunescape.generate.slurm.report import Report, report, with_log
     from tunescape.landscapes.store import Store
 
     store = Store(arguments["landscape"])
-    jobs, landscape, submitted = Jobs(store.folder), _load(arguments), Report()
+    jobs, landscape, submitted = Jobs(store.folder), loaded(arguments), Report()
     if jobs.all:
         design = store.designs.read(store.designs.meant(arguments.get("design")), landscape.task)
         submitted = report(jobs, store, design)
@@ -87,7 +84,7 @@ def status(arguments: dict[str, str]) -> None:
         print(with_log(f"{count} failed: {error}", submitted.logs.get(error)))
     if store.folder.is_dir():
         print("designs:", ", ".join(store.designs.names()))
-    _print_best(landscape)
+    print_best(landscape)
 
 
 def wait(arguments: dict[str, str]) -> None:
@@ -95,12 +92,12 @@ def wait(arguments: dict[str, str]) -> None:
 
     usage: tunescape wait landscape=DIR [design=sample]
     """
-    _require(arguments, "landscape", optional=("design",))
+    require(arguments, "landscape", optional=("design",))
     from tunescape.generate import wait
 
     landscape = wait(arguments["landscape"], arguments.get("design"))
     print(landscape)
-    _print_best(landscape)
+    print_best(landscape)
 
 
 def cancel(arguments: dict[str, str]) -> None:
@@ -108,7 +105,7 @@ def cancel(arguments: dict[str, str]) -> None:
 
     usage: tunescape cancel landscape=DIR
     """
-    _require(arguments, "landscape", optional=())
+    require(arguments, "landscape", optional=())
     from tunescape.generate import cancel
 
     print("tasks cancelled:", cancel(arguments["landscape"]))
@@ -121,7 +118,7 @@ def install_arlbench(arguments: dict[str, str]) -> None:
 
     `generate` does this itself when it has to. With out=DIR, give it engine.environment=DIR.
     """
-    _require(arguments, optional=("cuda", "out"))
+    require(arguments, optional=("cuda", "out"))
     out = arguments.pop("out", None)
     cuda = configs.compose("install-arlbench", arguments, other_keys=[])["cuda"]
     from tunescape.generate.arlbench.installation import install
@@ -129,90 +126,11 @@ def install_arlbench(arguments: dict[str, str]) -> None:
     print(install(out, cuda))
 
 
-def import_(arguments: dict[str, str]) -> None:
-    """Store a CSV file in ARLBench's layout as a landscape.
-
-    usage: tunescape import path=FILE out=DIR [task=NAME] [design=sample]
-
-    The task comes from the file's name unless task= gives it, with any task.FIELD=VALUE. The
-    budgets always come from the file.
-    """
-    _require(arguments, "path", "out")
-    texts = _take(arguments, "path", "out", "design")
-    config = configs.compose("import", arguments, other_keys=texts)
-    task = _task(arguments["task"], config["task"]) if "task" in arguments else None
-    print(tunescape.import_file(task=task, **_given(texts)))
-
-
-def export(arguments: dict[str, str]) -> None:
-    """Write a landscape as a CSV file in ARLBench's layout.
-
-    usage: tunescape export landscape=DIR out=FILE.csv [design=sample]
-    """
-    _require(arguments, "landscape", "out", optional=("design", "task"))
-    landscape = _load(arguments)
-    tunescape.export(landscape, arguments["out"])
-    print(f"{landscape}\nwritten to {arguments['out']}")
-
-
-COMMANDS = {
-    "generate": generate,
-    "status": status,
-    "wait": wait,
-    "cancel": cancel,
-    "import": import_,
-    "export": export,
-    "install-arlbench": install_arlbench,
-}
-
-
-def _require(
-    arguments: dict[str, str], *keys: str, optional: tuple[str, ...] | None = None
-) -> None:
-    """With `optional`, also refuse every other key. Without it, that is left to Hydra's config."""
-    if optional is not None:
-        for key in arguments.keys() - {*keys, *optional}:
-            raise unknown("key", key, [*keys, *optional])
-    for key in keys:
-        if key not in arguments:
-            raise InputError(f"{key}= is missing; --help lists the keys")
-
-
-def _take(arguments: dict[str, str], *keys: str) -> dict[str, str | None]:
-    """Remove paths and names, whose commas and brackets Hydra's grammar would trip on."""
-    return {key: arguments.pop(key, None) for key in keys}
-
-
-def _given(texts: dict[str, str | None]) -> dict[str, Any]:
-    return {key: text for key, text in texts.items() if text is not None}
-
-
 def _unprefixed(texts: dict[str, str | None]) -> dict[str, Any]:
-    return {key.partition(".")[2]: text for key, text in _given(texts).items()}
+    return {key.partition(".")[2]: text for key, text in given(texts).items()}
 
 
 def _profile(profile: str | None = None, **texts: str) -> Any:
     from tunescape.generate.slurm.profile import Slurm, from_text
 
     return Slurm.load(profile, **{name: from_text(name, text) for name, text in texts.items()})
-
-
-def _load(arguments: dict[str, str]) -> "Landscape":
-    return tunescape.load(arguments["landscape"], arguments.get("design"), arguments.get("task"))
-
-
-def _task(name: str, config: dict[str, Any]) -> Any:
-    from tunescape.landscapes.tasks import Task
-
-    return Task.from_config(name, config)
-
-
-def _print_best(landscape: "Landscape") -> None:
-    best = landscape.best()
-    if len(best):
-        final = landscape.final_returns()[best.index].map("{:.1f}".format)
-        best.insert(1, "return", final)
-        print("\nBest configurations, by final score over seeds:")
-        print(
-            best.rename_axis("config", axis=1).to_string(float_format="{:.3g}".format, na_rep="-")
-        )

@@ -1,0 +1,1 @@
+"""`model=auto`: a Gaussian process and small neural networks, averaged."""

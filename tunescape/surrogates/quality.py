@@ -1,0 +1,93 @@
+"""How good a surrogate is, and what it can be trusted for."""
+
+import math
+import textwrap
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tunescape.surrogates.examples import Examples, Floats, Rows
+from tunescape.surrogates.metrics import Metrics, measure, noise_limit, rmse
+
+_HEADINGS = ["Kendall's tau", "Spearman", "RMSE", "top-10% RMSE"]
+_FEWEST_TO_JUDGE = 30
+_USELESS_ERROR = 0.95  # as a share of the error of predicting the mean
+_TREND_TAU, _ROUGH_TAU, _RELIABLE_TAU = 0.3, 0.6, 0.8  # the last is the paper's on LCBench
+_PRECISE_TOP = 0.05  # as a share of the range of the scores
+_NEAR_LIMIT = 1.5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Quality:
+    """From predictions for configurations that the model had not seen, at the full budget."""
+
+    n_folds: int
+    positions: Rows  # in the landscape
+    scores: Floats
+    predicted: Floats
+    limit: Metrics | None  # None with one seed
+    curve_rmse: float | None  # over all checkpoints, if fitted on curves
+
+    @classmethod
+    def of(cls, examples: Examples, held_out: Floats, n_folds: int) -> "Quality":
+        return cls(
+            n_folds=n_folds,
+            positions=examples.positions,
+            scores=examples.scores[:, -1],
+            predicted=held_out[:, -1],
+            limit=noise_limit(examples.runs[..., -1]),
+            curve_rmse=rmse(examples.scores, held_out) if len(examples.budgets) > 1 else None,
+        )
+
+    @property
+    def held_out(self) -> Metrics:
+        return measure(self.scores, self.predicted)
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """Each configuration's score and held-out prediction, by its position in the landscape."""
+        return pd.DataFrame({"score": self.scores, "predicted": self.predicted}, self.positions)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        limit = {"limit set by seed noise": self.limit} if self.limit else {}
+        rows = {f"held out, {self.n_folds} folds": self.held_out} | limit
+        return pd.DataFrame(rows.values(), list(rows), Metrics._fields)
+
+    @property
+    def verdict(self) -> str:
+        return " ".join(filter(None, [self._use(), self._advice()]))
+
+    def __repr__(self) -> str:
+        lines = [shown(self.table)]
+        if self.curve_rmse is not None:
+            lines.append(f"RMSE over all checkpoints: {self.curve_rmse:.3f}")
+        return "\n".join([*lines, "", textwrap.fill(self.verdict, 100)])
+
+    def _use(self) -> str:
+        tau, _, error, top_rmse = self.held_out
+        if len(self.scores) < _FEWEST_TO_JUDGE:
+            return f"Do not rely on it: {len(self.scores)} configurations are too few to judge it."
+        if math.isnan(tau) or tau <= 0 or error >= _USELESS_ERROR * np.std(self.scores):
+            if not tau >= _TREND_TAU:
+                return "Do not rely on it: it predicts little better than the mean score does."
+            return "Trust it for broad trends in rank only: as scores, its predictions are poor."
+        pairs = f"It orders about {(1 - tau) / 2:.0%} of pairs of configurations wrongly"
+        facts = f"{pairs}, and misses the best tenth's scores by {top_rmse:.2g}."
+        if tau >= _RELIABLE_TAU and top_rmse <= _PRECISE_TOP * np.ptp(self.scores):
+            return f"Trust it to rank configurations, and as a benchmark for optimisers. {facts}"
+        use = "a rough ranking and the main effects" if tau >= _ROUGH_TAU else "broad trends only"
+        return f"Trust it for {use}, not to choose among the best or as a benchmark. {facts}"
+
+    def _advice(self) -> str:
+        if self.limit is None:
+            return "With one seed, its error cannot be told from seed noise."
+        if self.held_out.rmse <= _NEAR_LIMIT * self.limit.rmse:
+            return "Seed noise is much of its error, so more seeds would help."
+        return "Most of its error is not seed noise: more configurations or a smaller space help."
+
+
+def shown(metrics: pd.DataFrame) -> str:
+    named = metrics.rename(columns=dict(zip(Metrics._fields, _HEADINGS, strict=True)))
+    return named.to_string(float_format="{:.3f}".format, na_rep="-")
