@@ -23,7 +23,7 @@ def as_table(configs: Configs) -> pd.DataFrame:
         if not configs.columns.is_unique:
             raise InputError("the configurations have two columns of one name")
         return configs
-    rows = configs if isinstance(configs, list | tuple) else [configs]
+    rows: Any = configs if isinstance(configs, list | tuple) else [configs]
     if not all(isinstance(row, Mapping | pd.Series) for row in rows):
         kind = type(configs).__name__
         raise InputError(f"configurations are a DataFrame or mappings, not this {kind}")

@@ -77,7 +77,8 @@ class Quality:
         facts = f"{pairs}, and misses the best tenth's scores by {top_rmse:.2g}."
         if tau >= _RELIABLE_TAU and top_rmse <= _PRECISE_TOP * np.ptp(self.scores):
             return f"Trust it to rank configurations, and as a benchmark for optimisers. {facts}"
-        use = "a rough ranking and the main effects" if tau >= _ROUGH_TAU else "broad trends only"
+        ranking = "ranking" if tau >= _RELIABLE_TAU else "a rough ranking"
+        use = f"{ranking} and the main effects" if tau >= _ROUGH_TAU else "broad trends only"
         return f"Trust it for {use}, not to choose among the best or as a benchmark. {facts}"
 
     def _advice(self) -> str:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import ConfigSpace as CS  # noqa: N817
+import pandas as pd
 
 from tunescape.errors import InputError, unknown
 from tunescape.landscapes.encoding import as_table, vectors
@@ -47,11 +48,7 @@ N_TRIALS = {"rf": 200, "gp": 50, "svm": 200, "xgb": 200}
 
 def random_settings(model: str, n_trials: int, seed: int, repeat: int = 0) -> list[Settings]:
     """A search's trials. Each repeat takes the next ones of a single random sequence."""
-    trials = sample(_space(model), n_trials * (repeat + 1), seed).tail(n_trials)
-    whole = [
-        item.name for item in SPACES[model] if isinstance(item, CS.UniformIntegerHyperparameter)
-    ]
-    return trials.astype(dict.fromkeys(whole, int)).to_dict("records")
+    return _typed(model, sample(_space(model), n_trials * (repeat + 1), seed).tail(n_trials))
 
 
 def checked(model: str, settings: Settings) -> Settings:
@@ -68,7 +65,14 @@ def checked(model: str, settings: Settings) -> Settings:
         vectors(space, table)
     except InputError as error:
         raise InputError(f"the settings of model={model}: {error}") from error
-    return table.to_dict("records")[0]
+    return _typed(model, table)[0]
+
+
+def _typed(model: str, trials: pd.DataFrame) -> list[Settings]:
+    """To scikit-learn, 1 is one feature and 1.0 is all of them."""
+    kinds = {CS.UniformIntegerHyperparameter: int, CS.UniformFloatHyperparameter: float}
+    types = {item.name: kinds[type(item)] for item in SPACES[model] if type(item) in kinds}
+    return trials.astype(types).to_dict("records")
 
 
 def _space(model: str) -> CS.ConfigurationSpace:

@@ -1,0 +1,100 @@
+"""How long `auto` takes to fit and predict, and the forest protocol beside a plain loop.
+
+Landscapes of more than 256 configurations are drawn from a surrogate of the published one.
+"""
+
+import resource
+import time
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.ensemble import RandomForestRegressor
+
+from benchmarks.common import parser, print_table, published_subset
+from tunescape import surrogates
+from tunescape.landscapes.configurations import typed
+from tunescape.landscapes.sampling import sample
+from tunescape.surrogates import search
+from tunescape.surrogates.examples import cross_validation
+from tunescape.surrogates.fitting import examples_for
+from tunescape.surrogates.metrics import rmse
+from tunescape.surrogates.regressors import random_settings
+
+
+def timed(function):
+    start = time.perf_counter()
+    return function(), time.perf_counter() - start
+
+
+def enlarged(landscape, n_configs, n_seeds=10):
+    if n_configs <= len(landscape.configs):
+        return landscape.select(range(n_configs))
+    model, scale = surrogates.fit(landscape, curves=True), landscape.scale
+    configs = typed(sample(landscape.space, n_configs, seed=1), landscape.task)
+    scores = np.stack([model.sample(configs, n_seeds, at, seed=0) for at in model.budgets], axis=-1)
+    return replace(
+        landscape,
+        configs=configs,
+        seeds=np.arange(n_seeds),
+        returns=scale.low + scores * (scale.high - scale.low),
+        status=np.full(scores.shape[:2], "done"),
+        errors=np.full(scores.shape[:2], None),
+    )
+
+
+def auto_row(landscape):
+    model, fitting = timed(partial(surrogates.fit, landscape, progress=False))
+    configs = sample(landscape.space, 100_000, seed=2)
+    return {
+        "Configurations": len(landscape.configs),
+        "Fit, s": f"{fitting:.2f}",
+        "Predict 100,000, s": f"{timed(partial(model.predict, configs))[1]:.2f}",
+        "Sample 100,000, s": f"{timed(partial(model.sample, configs))[1]:.2f}",
+        "Peak memory, MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
+    }
+
+
+def plain_trial(settings, inputs, scores, splits):
+    found = []
+    for training, *unseen in splits:
+        forest = RandomForestRegressor(**settings, random_state=0)
+        forest.fit(inputs[training], scores[training])
+        both = np.split(forest.predict(inputs[np.concatenate(unseen)]), [len(unseen[0])])
+        found.append([rmse(scores[rows], part) for rows, part in zip(unseen, both, strict=True)])
+    return found
+
+
+def forest_row(landscape, n_folds):
+    """All five searches' 1,000 trials. The plain loop has a process on each core."""
+    examples = examples_for(landscape, "rf", "final")
+    splits = cross_validation(len(examples), 10, 0, validation=True)[:n_folds]
+    trials, data = random_settings("rf", 1000, 0), (examples.inputs, examples.scores.ravel())
+    ours, our_time = timed(partial(search.errors, "rf", trials, examples, splits, 0, None, False))
+    loop = [delayed(plain_trial)(settings, *data, splits) for settings in trials]
+    theirs, their_time = timed(partial(Parallel(-1), loop))
+    return {
+        "Configurations": len(examples),
+        "Folds": n_folds,
+        "Plain loop, s": f"{their_time:.1f}",
+        "tunescape, s": f"{our_time:.1f}",
+        "Ratio": f"{their_time / our_time:.2f}",
+        "Largest difference": f"{abs(ours - theirs).max():.1g}",
+    }
+
+
+def main():
+    arguments = parser(__doc__)
+    arguments.add_argument("part", choices=["auto", "forest"])
+    arguments.add_argument("sizes", type=int, nargs="+", help="numbers of configurations")
+    arguments.add_argument("--task", default="box2d_lunar_lander_dqn")
+    arguments.add_argument("--folds", type=int, default=10, help="of the forest's ten")
+    options = arguments.parse_args()
+    published = published_subset(options.published, options.task, 256)
+    row = auto_row if options.part == "auto" else partial(forest_row, n_folds=options.folds)
+    print_table(row(enlarged(published, size)) for size in options.sizes)
+
+
+if __name__ == "__main__":
+    main()
