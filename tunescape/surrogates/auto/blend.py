@@ -13,7 +13,7 @@ from scipy import stats
 from tunescape.surrogates.auto import networks, process
 from tunescape.surrogates.examples import Examples, Floats
 
-_RANK_SHARE = 0.7  # the ranks' spread on the joint scale, as a share of the scores'
+
 _SIDE_IMPORTANCE = 6  # of all side outputs together, against the scores
 _RANK_IMPORTANCE = 2
 
@@ -57,13 +57,13 @@ def fit(examples: Examples, seed: int) -> Blend:
 
     stream, n_kept = np.random.default_rng(seed), 2 * shares.shape[1]
     kernel = process.fit(examples.features, targets, stream)
-    rank_weights = _RANK_SHARE * shares.std(axis=0) * np.sqrt(12)
+    rank_weights = shares.std(axis=0) * np.sqrt(12)  # so that both spread alike
     return Blend(
         process=replace(kernel, weights=kernel.weights[:, :n_kept], means=kernel.means[:n_kept]),
         networks=networks.fit(examples.features, targets, importance, stream).first_outputs(n_kept),
         budgets=examples.budgets,
         rank_weights=rank_weights,
-        joint=np.sort((shares + rank_weights * ranks).T),
+        joint=np.sort(shares.T) + np.outer(rank_weights, np.arange(0.5, len(shares)) / len(shares)),
         scores=np.sort(examples.scores.T),
     )
 
