@@ -17,6 +17,7 @@ MAY_IMPORT = {
     "landscapes": {"configs", "errors"},
     "generate": {"__version__", "configs", "errors", "landscapes", "lazy"},
     "surrogates": {"errors", "landscapes", "lazy"},
+    "analysis": {"errors", "landscapes", "lazy"},
 }
 
 

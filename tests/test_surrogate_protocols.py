@@ -16,7 +16,7 @@ from tunescape.surrogates.fitting import examples_for
 from tunescape.surrogates.metrics import rmse
 from tunescape.surrogates.regressors import random_settings, regressor
 
-LANDSCAPE = peaked(60)
+LANDSCAPE = peaked(60, n_seeds=10)
 UNSEEN = random_configs(300, seed=9)
 
 

@@ -67,20 +67,21 @@ def plain_trial(settings, inputs, scores, splits):
 
 
 def forest_row(landscape, n_folds):
-    """All five searches' 1,000 trials. The plain loop has a process on each core."""
+    """All five searches' 1,000 trials."""
     examples = examples_for(landscape, "rf", "final")
     splits = cross_validation(len(examples), 10, 0, validation=True)[:n_folds]
     trials, data = random_settings("rf", 1000, 0), (examples.inputs, examples.scores.ravel())
     ours, our_time = timed(partial(search.errors, "rf", trials, examples, splits, 0, None, False))
-    loop = [delayed(plain_trial)(settings, *data, splits) for settings in trials]
-    theirs, their_time = timed(partial(Parallel(-1), loop))
+    loop = [delayed(timed)(partial(plain_trial, each, *data, splits)) for each in trials]
+    finished, their_time = timed(partial(Parallel(-1), loop))
+    theirs, seconds = zip(*finished, strict=True)
     return {
         "Configurations": len(examples),
         "Folds": n_folds,
-        "Plain loop, s": f"{their_time:.1f}",
         "tunescape, s": f"{our_time:.1f}",
-        "Ratio": f"{their_time / our_time:.2f}",
-        "Largest difference": f"{abs(ours - theirs).max():.1g}",
+        "Plain loop, sum of its trials": f"{sum(seconds):.0f} s, {sum(seconds) / our_time:.1f}x",
+        "Plain loop on all cores": f"{their_time:.0f} s, {their_time / our_time:.1f}x",
+        "Largest difference": f"{abs(ours - np.array(theirs)).max():.1g}",
     }
 
 

@@ -9,7 +9,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from tunescape.cli import exchange, modelling, training
+from tunescape.cli import exchange, explaining, modelling, training
 from tunescape.errors import InputError, TunescapeError, unknown
 
 # Each imports what it needs when it runs, so that help is quick.
@@ -21,6 +21,10 @@ COMMANDS = {
     "import": exchange.import_,
     "export": exchange.export,
     "fit": modelling.fit,
+    "describe": explaining.describe,
+    "explain": explaining.explain,
+    "reduce": explaining.reduce,
+    "optimize": explaining.optimize,
     "install-arlbench": training.install_arlbench,
 }
 _HELP = {"-h", "--help", "help"}

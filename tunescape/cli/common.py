@@ -24,7 +24,7 @@ def take(arguments: dict[str, str], *keys: str) -> dict[str, str | None]:
     return {key: arguments.pop(key, None) for key in keys}
 
 
-def given(texts: dict[str, str | None]) -> dict[str, Any]:
+def given(texts: dict[str, Any]) -> dict[str, Any]:
     return {key: text for key, text in texts.items() if text is not None}
 
 

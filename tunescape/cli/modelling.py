@@ -1,4 +1,4 @@
-"""The commands that model and explain a landscape."""
+"""The command that models a landscape."""
 
 from tunescape import configs
 from tunescape.cli.common import given, loaded, require, take

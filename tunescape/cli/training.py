@@ -1,11 +1,10 @@
 """The commands that train runs and watch them."""
 
 from collections import Counter
-from typing import Any
 
 from tunescape import configs
 from tunescape.cli.common import as_task, given, loaded, print_best, require, take
-from tunescape.errors import InputError
+from tunescape.cli.launching import composed
 
 
 def generate(arguments: dict[str, str]) -> None:
@@ -40,21 +39,11 @@ def generate(arguments: dict[str, str]) -> None:
     """
     require(arguments, "task", "out")
     texts = take(arguments, "out", "configs", "space", "design")
-    engine_name, on_slurm = arguments.get("engine", "batched"), arguments.get("launcher") == "slurm"
-    environment = take(arguments, "engine.environment") if engine_name == "arlbench" else {}
-    site_keys = [k for k in arguments if k.startswith("launcher.") and k != "launcher.workers"]
-    if site_keys and not on_slurm:
-        raise InputError(f"{site_keys[0]} needs launcher=slurm; the local one has launcher.workers")
-    profile = take(arguments, *site_keys, "launcher.workers") if on_slurm else {}
-    config = configs.compose("generate", arguments, other_keys=[*texts, *environment])
+    config, how = composed("generate", arguments, other_keys=texts)
+    from tunescape.generate import generate
+
     task = as_task(arguments["task"], config.pop("task"))
-
-    from tunescape.generate.sweep import ENGINES, generate
-
-    engine = ENGINES[engine_name](**config.pop("engine") | _unprefixed(environment))
-    launcher = {"launcher": _profile(**_unprefixed(profile))} if on_slurm else {}
-    options = config.pop("launcher") | config | launcher | given(texts)
-    landscape = generate(task, engine=engine, **options)
+    landscape = generate(task, **config, **how, **given(texts))
     print(landscape)
     if not config["dry_run"]:
         print_best(landscape)
@@ -68,7 +57,7 @@ def status(arguments: dict[str, str]) -> None:
     """
     require(arguments, "landscape", optional=("design", "task"))
     from tunescape.generate.slurm.jobs import Jobs
-    from tunescape.generate.slurm.report import Report, report, with_log
+    from tunescape.generate.slurm.report import Report, driver_lines, report, with_log
     from tunescape.landscapes.store import Store
 
     store = Store(arguments["landscape"])
@@ -78,7 +67,9 @@ def status(arguments: dict[str, str]) -> None:
         submitted = report(jobs, store, design)
     print(landscape)
     cancelled = submitted.n_cancelled and f"{submitted.n_cancelled} cancelled"
-    for line in filter(None, [submitted.queue, cancelled, *submitted.failed_tasks]):
+    for line in filter(
+        None, [submitted.queue, cancelled, *submitted.failed_tasks, *driver_lines(jobs)]
+    ):
         print(line)
     for error, count in Counter(landscape.errors[landscape.status == "failed"]).most_common():
         print(with_log(f"{count} failed: {error}", submitted.logs.get(error)))
@@ -124,13 +115,3 @@ def install_arlbench(arguments: dict[str, str]) -> None:
     from tunescape.generate.arlbench.installation import install
 
     print(install(out, cuda))
-
-
-def _unprefixed(texts: dict[str, str | None]) -> dict[str, Any]:
-    return {key.partition(".")[2]: text for key, text in given(texts).items()}
-
-
-def _profile(profile: str | None = None, **texts: str) -> Any:
-    from tunescape.generate.slurm.profile import Slurm, from_text
-
-    return Slurm.load(profile, **{name: from_text(name, text) for name, text in texts.items()})

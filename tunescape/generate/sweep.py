@@ -65,7 +65,7 @@ def generate(
         dry_run: Return the landscape as it stands, and write nothing.
     """
     task = as_task(task)
-    engine, cluster = _engine(engine, lanes), _cluster(launcher, workers)
+    engine, cluster = chosen_engine(engine, lanes), chosen_cluster(launcher, workers)
     engine.check_supported(task)
     workers, dry_run = COUNT.optional(workers, "workers"), FLAG.legal(dry_run, "dry_run")
     wanted = _design(
@@ -79,15 +79,28 @@ def generate(
     )
     store = Store(out)
     store.check(task, design, wanted)
+    return launch(store, task, design, wanted, engine, cluster, workers, dry_run, progress)
+
+
+def launch(
+    store: Store,
+    task: Task,
+    name: str,
+    design: Design,
+    engine: Engine,
+    cluster: Slurm | None,
+    workers: int | None,
+    dry_run: bool,
+    progress: bool,
+) -> Landscape:
     if cluster:
-        return submit(store, task, design, wanted, engine, cluster, dry_run, progress)
-
-    if n_queued := wanted.marks(Jobs(store.folder).live_claims()).sum():
+        return submit(store, task, name, design, engine, cluster, dry_run, progress)
+    if n_queued := design.marks(Jobs(store.folder).live_claims()).sum():
         log.warning("SLURM has %d of these runs too; `tunescape cancel` ends its tasks", n_queued)
-    return train(store, task, design, wanted, engine, workers, dry_run, progress)
+    return train(store, task, name, design, engine, workers, dry_run, progress)
 
 
-def _engine(engine: str | Engine, lanes: int | None) -> Engine:
+def chosen_engine(engine: str | Engine, lanes: int | None) -> Engine:
     if isinstance(engine, str) and engine in ENGINES:
         engine = ENGINES[engine]()
     if not isinstance(engine, Batched | Arlbench):
@@ -99,7 +112,7 @@ def _engine(engine: str | Engine, lanes: int | None) -> Engine:
     return replace(engine, lanes=lanes)
 
 
-def _cluster(launcher: str | Slurm, workers: int | None) -> Slurm | None:
+def chosen_cluster(launcher: str | Slurm, workers: int | None) -> Slurm | None:
     if launcher == "local":
         return None
     if launcher != "slurm" and not isinstance(launcher, Slurm):

@@ -17,6 +17,7 @@ from tunescape.landscapes import configurations, files, parquet
 from tunescape.landscapes.tasks import Task
 
 DEFAULT_DESIGN = "sample"
+TRUTH_PREFIX = "truth-"  # of the designs that check explanations, which are never the default
 MOST_RETURNS = 50_000_000
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 
@@ -70,9 +71,12 @@ class Designs:
     def names(self) -> list[str]:
         return sorted({path.name.partition(".")[0] for path in self.folder.glob("[!.]*.parquet")})
 
+    def has(self, name: str) -> bool:
+        return bool(self._latest(name))
+
     def meant(self, name: str | None) -> str:
         """`name` if one is given, else the default or the only one."""
-        names = self.names()
+        names = [each for each in self.names() if not each.startswith(TRUTH_PREFIX)]
         if name is None and len(names) > 1 and DEFAULT_DESIGN not in names:
             raise InputError(
                 f"{self.folder.parent} has the designs {', '.join(names)}; add design=NAME"

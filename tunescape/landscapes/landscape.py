@@ -80,11 +80,14 @@ class Landscape:
         final = np.nan_to_num(self.returns[..., -1], nan=self.scale.fill)
         return pd.DataFrame(final).where(has_result(self.status)).mean(axis=1).dropna()
 
-    def best(self, n: int = 5, metric: str = "final") -> pd.DataFrame:
-        """The `n` best configurations with their scores. Ties go by AUC, then by position."""
+    def ranking(self, metric: str = "final") -> pd.Index:
+        """The scored configurations' positions, best first. Ties go by AUC, then by position."""
         scores = self.scores(metric)
-        ranked = scores.iloc[np.lexsort((-self.scores("auc"), -scores))[:n]]
-        return ranked.to_frame("score").join(self.configs)
+        return scores.index[np.lexsort((-self.scores("auc"), -scores))]
+
+    def best(self, n: int = 5, metric: str = "final") -> pd.DataFrame:
+        """The first `n` of the ranking, with their scores."""
+        return self.scores(metric)[self.ranking(metric)[:n]].to_frame("score").join(self.configs)
 
     def select(
         self, configs: Sequence[int] | None = None, seeds: Sequence[int] | None = None

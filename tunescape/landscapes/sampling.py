@@ -18,16 +18,20 @@ def sample(space: ConfigurationSpace, n_configs: int, seed: int) -> pd.DataFrame
     Each hyperparameter has a random stream of its own and takes one number from it per row. So a
     larger sample begins with the smaller one, which ConfigSpace's own sampler does not promise.
     """
-    columns = {}
-    for name, hyperparameter in space.items():
-        stream = np.random.Generator(np.random.PCG64([seed, zlib.crc32(name.encode())]))
-        columns[name] = _quantiles(hyperparameter, stream.random(n_configs))
-    return pd.DataFrame(columns)
+    streams = (np.random.PCG64([seed, zlib.crc32(name.encode())]) for name in space)
+    shares = [np.random.Generator(stream).random(n_configs) for stream in streams]
+    return at_shares(space, np.column_stack(shares))
+
+
+def at_shares(space: ConfigurationSpace, shares: NDArray[np.float64]) -> pd.DataFrame:
+    """The values at these quantiles, [row, hyperparameter], of the space's distribution."""
+    columns = zip(space.items(), shares.T, strict=True)
+    return pd.DataFrame({name: _quantiles(item, column) for (name, item), column in columns})
 
 
 def _quantiles(hyperparameter: Any, shares: NDArray[np.float64]) -> NDArray[Any]:
     if not isinstance(hyperparameter, NumericalHyperparameter):
-        values = np.array(choices(hyperparameter))
+        values = pd.Series(choices(hyperparameter)).to_numpy()  # of mixed types, each keeps its own
         weights = np.cumsum(getattr(hyperparameter, "weights", None) or np.ones(len(values)))
         return values[np.searchsorted(weights / weights[-1], shares, side="right")]
     whole = isinstance(hyperparameter, UniformIntegerHyperparameter)

@@ -75,6 +75,11 @@ class Store:
         self._discard_snapshots(runs.identities, runs.seeds, runs.status)
 
     def load(self, name: str) -> Landscape:
+        """One design, or several with + between their names."""
+        if "+" in name:
+            from tunescape.landscapes.combining import combined  # which imports ConfigSpace
+
+            return combined([self.load(part) for part in name.split("+")])
         task = self.task()
         design = self.designs.read(name, task)
         contents = self.pool.read()

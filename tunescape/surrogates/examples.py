@@ -50,7 +50,9 @@ class Examples:
 
         def merged(values: Floats) -> Floats:
             table = pd.DataFrame(values[scored].reshape(len(scored), -1))
-            return table.groupby(first[repeats]).mean().to_numpy().reshape(-1, *values.shape[1:])
+            # In one memory order, means round alike in any subset, and trees break ties alike.
+            means = np.ascontiguousarray(table.groupby(first[repeats]).mean())
+            return means.reshape(-1, *values.shape[1:])
 
         outputs = slice(0 if curves else -1, None)
         return cls(

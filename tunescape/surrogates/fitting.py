@@ -20,6 +20,7 @@ from tunescape.surrogates.regressors import N_TRIALS, Settings, checked, random_
 from tunescape.surrogates.surrogate import Surrogate
 
 _N_FOLDS = Setting(int, low=3)
+_SHARE = Setting(float, low=0.2, high=1)
 
 
 def fit(
@@ -102,17 +103,24 @@ def fit(
 
 
 def refits(
-    surrogate: Surrogate, landscape: Landscape, n_refits: int = 5, workers: int | None = None
+    surrogate: Surrogate, landscape: Landscape, n_refits: int = 5, share: float = 0.8
 ) -> list[Callable[..., Floats]]:
-    """The `predict` of the same model, trained each time without another part of the landscape."""
-    model, landscape = surrogate.model, landscape.with_scale(surrogate.scale)
-    landscape = replace(landscape, serialized_space=surrogate.serialized_space)
+    """The `predict` of the same model, each trained on another random `share` of the landscape."""
+    model = surrogate.model
+    landscape = replace(
+        landscape, scale=surrogate.scale, serialized_space=surrogate.serialized_space
+    )
     examples = examples_for(landscape, model, surrogate.metric, len(surrogate.budgets) > 1)
+    stream, size = (
+        np.random.default_rng(surrogate.seed),
+        round(_SHARE.legal(share, "share") * len(examples)),
+    )
+    subsets = [examples[stream.permutation(len(examples))[:size]] for _ in range(n_refits)]
     jobs = [
-        partial(models.train, model, surrogate.settings, examples[split.training], seed)
-        for seed, split in enumerate(cross_validation(len(examples), n_refits, surrogate.seed))
+        partial(models.train, model, surrogate.settings, each, seed)
+        for seed, each in enumerate(subsets)
     ]
-    return [replace(surrogate, predictor=new).predict for new in _run(model, workers, False, jobs)]
+    return [replace(surrogate, predictor=new).predict for new in _run(model, None, True, jobs)]
 
 
 def examples_for(landscape: Landscape, model: str, metric: str, curves: bool = False) -> Examples:

@@ -17,6 +17,11 @@ import pyarrow as pa
 from tunescape.landscapes import files, parquet
 
 _CLAIMS, _CANCELLED = "claims.parquet", "cancelled"
+_NO_RUNS = pa.table({"identity": [], "seed": [], "task": []})
+
+
+def n_tasks(runs: pd.DataFrame) -> int:
+    return int(runs["task"].max()) + 1
 
 
 @dataclass(frozen=True)
@@ -54,16 +59,17 @@ class Array:
     def note(self) -> dict[str, Any]:
         return self._stored[1]
 
+    @property
+    def drives(self) -> str | None:
+        """The design whose rounds it submits, if it is a driver job."""
+        return self.note.get("drives")
+
     def claim(self, runs: pd.DataFrame, n_devices: int, max_jobs: int | None) -> None:
-        note = {
-            "folder": str(self.folder),
-            "submitted_at": time.time(),
-            "n_tasks": int(runs["task"].max()) + 1,
-            "n_devices": n_devices,
-            "max_jobs": max_jobs,
-        }
         table = pa.Table.from_pandas(runs, preserve_index=False)
-        files.create(self.folder / _CLAIMS, parquet.to_bytes(table, note))
+        self._write(table, n_tasks=n_tasks(runs), n_devices=n_devices, max_jobs=max_jobs)
+
+    def claim_nothing(self, drives: str) -> None:
+        self._write(_NO_RUNS, n_tasks=1, drives=drives)
 
     def mark_cancelled(self) -> None:
         (self.folder / _CANCELLED).touch()
@@ -75,19 +81,26 @@ class Array:
         with files.replacing(self._error_file(index)) as draft:
             draft.write_text(error)
 
+    def has_error(self, index: int) -> bool:
+        return self._error_file(index).exists()
+
     def log(self, index: int) -> Path | None:
         """None if the task never started."""
         return self._logs.get(index)
 
     def last_words(self, index: int) -> str | None:
         """The error that the task recorded, or else the last that SLURM put in its log."""
-        if self._error_file(index).exists():
+        if self.has_error(index):
             return self._error_file(index).read_text(errors="replace")
         if not (log := self.log(index)):
             return None
         with log.open(errors="replace") as lines:
             errors = [line for line in deque(lines, 20) if "error" in line.lower()]
         return errors[-1].strip() if errors else None
+
+    def _write(self, table: pa.Table, **note: Any) -> None:
+        note |= {"folder": str(self.folder), "submitted_at": time.time()}
+        files.create(self.folder / _CLAIMS, parquet.to_bytes(table, note))
 
     def _error_file(self, index: int) -> Path:
         return self.folder / f"{index}.error"
@@ -102,4 +115,4 @@ class Array:
         try:
             return parquet.from_bytes((self.folder / _CLAIMS).read_bytes())
         except (FileNotFoundError, parquet.DamagedError):  # a lost claim can only waste work
-            return pa.table({"identity": [], "seed": [], "task": []}), {}
+            return _NO_RUNS, {}

@@ -34,6 +34,13 @@ class Job:
     def log(self) -> Path | None:
         return self.array.log(self.index)
 
+    @property
+    def has_failed(self) -> bool:
+        """For a driver. SLURM soon forgets a job, and then only its recorded error tells."""
+        if self.is_live or self.has_completed or self.array.is_cancelled():
+            return False
+        return bool(self.entry) or self.array.has_error(self.index)
+
     def cause_of_end(self) -> str:
         if words := self.array.last_words(self.index):
             return words
@@ -62,8 +69,9 @@ class Jobs:
         """Each run's live claim, or else its latest. `task` is a position in `all`."""
         parts, first = [], 0
         for array in self._arrays:
-            claims = array.claims
-            parts.append(claims.assign(task=claims["task"] + first))
+            if not array.drives:
+                claims = array.claims
+                parts.append(claims.assign(task=claims["task"] + first))
             first += array.note["n_tasks"]
         if not parts:
             return pd.DataFrame(columns=["identity", "seed", "task", "seconds", "live"])
@@ -76,5 +84,10 @@ class Jobs:
         claims = self.claims()
         return claims[claims["live"].astype(bool)]
 
-    def live_job_ids(self) -> list[str]:
-        return sorted({job.entry.job_id for job in self.live if job.entry})
+    def live_job_ids(self, with_drivers: bool = True) -> list[str]:
+        jobs = [job for job in self.live if with_drivers or not job.array.drives]
+        return sorted({job.entry.job_id for job in jobs if job.entry})
+
+    def drivers(self) -> dict[str, Job]:
+        """The latest for each design."""
+        return {job.array.drives: job for job in self.all if job.array.drives}

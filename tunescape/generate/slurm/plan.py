@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from tunescape.generate.engines import Engine
+from tunescape.generate.estimates import seconds_per_run
 from tunescape.generate.groups import Group
 from tunescape.generate.local.devices import core_lanes
-from tunescape.generate.slurm.estimates import seconds_per_run
 from tunescape.generate.slurm.profile import Slurm
 
 _SHARE_OF_LIMIT = 0.7  # the rest allows for a slower node or a low estimate
@@ -30,7 +30,9 @@ def pack(groups: list[Group], engine: Engine, profile: Slurm, stored: pd.DataFra
     parts, sources, unsaved = [], set(), 0.0
     task, used = -1, math.inf
     for group in sorted(groups, key=lambda group: -len(group.pending)):
-        seconds, source = seconds_per_run(group, engine, profile, stored)
+        seconds, source = seconds_per_run(
+            group, engine, bool(profile.gpus), stored, profile.run_seconds
+        )
         width = engine.lanes or (1 if profile.gpus else core_lanes(group.shape))
         n_runs, round_size = len(group.pending), width * profile.n_devices
         round_seconds = max(seconds * width, 1e-9)

@@ -10,7 +10,7 @@ import yaml
 from tunescape.errors import InputError, unknown
 from tunescape.landscapes.settings import AMOUNT, COUNT, FLAG, NATURAL
 
-TEXTS = ("partition", "account", "qos", "constraint", "gpu_type")
+TEXTS = ("partition", "account", "qos", "constraint", "gpu_type", "driver_partition")
 _ALWAYS = {
     "minutes": COUNT,
     "gpus": replace(NATURAL, high=1),
@@ -46,6 +46,7 @@ class Slurm:
     setup: list[str] = field(default_factory=list)
     sbatch: dict[str, Any] = field(default_factory=dict)
     wait: bool = False
+    driver_partition: str | None = None
 
     def __post_init__(self) -> None:
         for name, setting in (_ALWAYS | _OPTIONAL).items():

@@ -71,6 +71,17 @@ def report(jobs: Jobs, store: Store, design: Design) -> Report:
     return result
 
 
+def driver_lines(jobs: Jobs) -> list[str]:
+    """On the driver jobs that are under way or have failed."""
+    lines = []
+    for design, job in jobs.drivers().items():
+        if job.is_live or job.has_failed:
+            state = "running" if job.has_started else "queued"
+            what = f"is {state}" if job.is_live else f"failed: {job.cause_of_end()}"
+            lines.append(with_log(f"the driver of {design} {what}", job.log))
+    return lines
+
+
 def with_log(line: str, log: Path | None) -> str:
     return f"{line} (log: {log})" if log else line
 

@@ -12,7 +12,7 @@ from tunescape.generate.groups import Group, shape_groups
 from tunescape.generate.local.devices import USABLE_SHARE, find_cores
 from tunescape.generate.local.scheduler import Scheduler
 from tunescape.generate.slurm import commands, watching
-from tunescape.generate.slurm.arrays import Array
+from tunescape.generate.slurm.arrays import Array, n_tasks
 from tunescape.generate.slurm.jobs import Jobs
 from tunescape.generate.slurm.plan import Plan, pack
 from tunescape.generate.slurm.profile import Slurm
@@ -45,14 +45,14 @@ def submit(
     queued = design.marks(jobs.live_claims())
     groups = shape_groups(design, landscape, store.snapshots.runs(), among=~queued)
     # An array's own cap does not count other arrays, so under a cap they take turns.
-    after = jobs.live_job_ids() if profile.max_jobs else []
+    after = jobs.live_job_ids(with_drivers=False) if profile.max_jobs else []
     arrays = []
     if groups:
         plan = pack(
             groups, engine, profile, store.pool.read().runs().drop_columns("returns").to_pandas()
         )
         arrays = list(_arrays(plan, profile.max_array_size or _largest_array(dry_run)))
-        first = Submitter(Array.new(store.folder), _n_tasks(arrays[0]), profile, after)
+        first = Submitter(Array.new(store.folder), n_tasks(arrays[0]), profile, after)
         if not dry_run:
             first.check()
             engine = engine.prepared(for_gpus=bool(profile.gpus))
@@ -70,7 +70,7 @@ def submit(
         array = Array.new(store.folder)
         array.claim(runs, profile.n_devices, profile.max_jobs)
         work = ArrayTask(store.folder.resolve(), name, array.folder, engine, profile)
-        job_id = Submitter(array, _n_tasks(runs), profile, after).send(work)
+        job_id = Submitter(array, n_tasks(runs), profile, after).send(work)
         after = [job_id] if profile.max_jobs else []
         log.info("submitted job %s, with its logs in %s", job_id, array.folder)
     if not profile.wait:
@@ -97,10 +97,6 @@ def _largest_array(dry_run: bool) -> int:
 def _arrays(plan: Plan, size: int) -> Iterator[pd.DataFrame]:
     for _, runs in plan.runs.groupby(plan.runs["task"] // size):
         yield runs.assign(task=runs["task"] % size)
-
-
-def _n_tasks(runs: pd.DataFrame) -> int:
-    return int(runs["task"].max()) + 1
 
 
 def _describe(plan: Plan, n_arrays: int, profile: Slurm) -> None:

@@ -6,6 +6,8 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +25,21 @@ from tunescape.landscapes import files
 from tunescape.landscapes.store import Store
 
 
+@contextmanager
+def as_a_job(array: Array, index: int) -> Iterator[None]:
+    """Logs, ends when cancelled, and records the cause of a failure for `status`."""
+    log = logging.getLogger("tunescape")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    # SIGTERM also announces a preemption, which must be left to end in a requeue.
+    signal.signal(signal.SIGTERM, lambda *_: array.is_cancelled() and sys.exit(1))
+    try:
+        yield
+    except Exception as error:
+        array.record_error(index, " ".join(str(error).split()) or type(error).__name__)
+        raise
+
+
 @dataclass
 class ArrayTask(Checkpointable):
     """submitit requeues it as it is: all that it has done is in the store."""
@@ -36,18 +53,9 @@ class ArrayTask(Checkpointable):
     _at_start: tuple[int, float] | None = None
 
     def __call__(self, index: int) -> None:
-        log = logging.getLogger("tunescape")
-        log.addHandler(logging.StreamHandler())
-        log.setLevel(logging.INFO)
-        array = Array(self.array_folder)
         self._started = time.monotonic()
-        # SIGTERM also announces a preemption, which must be left to end in a requeue.
-        signal.signal(signal.SIGTERM, lambda *_: array.is_cancelled() and sys.exit(1))
-        try:
+        with as_a_job(Array(self.array_folder), index):
             self._train(index)
-        except Exception as error:
-            array.record_error(index, " ".join(str(error).split()) or type(error).__name__)
-            raise
 
     def checkpoint(self, index: int) -> Any:
         """submitit calls this when the time is up, or the task is preempted."""

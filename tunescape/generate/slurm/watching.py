@@ -9,7 +9,7 @@ from tunescape.errors import InputError, TunescapeError
 from tunescape.generate.slurm import commands
 from tunescape.generate.slurm.arrays import Array
 from tunescape.generate.slurm.jobs import Jobs
-from tunescape.generate.slurm.report import report, with_log
+from tunescape.generate.slurm.report import driver_lines, report, with_log
 from tunescape.landscapes.designs import Design
 from tunescape.landscapes.landscape import Landscape, Status
 from tunescape.landscapes.store import Store
@@ -20,9 +20,10 @@ log = logging.getLogger(__name__)
 
 
 def wait(landscape: str | Path, design: str | None = None, progress: bool = True) -> Landscape:
-    """Block until no run of the design is running or queued. Raises unless all have a result."""
+    """Block until no driver job or run of the design is in the queue. Raises if any has failed."""
     store = Store(landscape)
     design = store.designs.meant(design)
+    _wait_for_drivers(store, progress)
     wait_for(store, store.designs.read(design, store.task()), progress)
     return store.load(design)
 
@@ -64,8 +65,25 @@ def cancel(landscape: str | Path) -> int:
         commands.run("scancel", *jobs.live_job_ids())
         # Until they have left the queue, a new submission would count on them.
         cancelled = set(jobs.live_job_ids())
-        next(now for now in _looks(store) if cancelled.isdisjoint(now.live_job_ids()))
+        after = next(now for now in _looks(store) if cancelled.isdisjoint(now.live_job_ids()))
+        if after.live and any(job.array.drives for job in jobs.live):  # its last submission
+            return len(jobs.live) + cancel(landscape)
     return len(jobs.live)
+
+
+def _wait_for_drivers(store: Store, progress: bool) -> None:
+    awaited: set[str] = set()
+    for jobs in _looks(store):
+        live = {name for name, job in jobs.drivers().items() if job.is_live}
+        if not live:
+            break
+        if progress and live - awaited:
+            log.info("\n".join(driver_lines(jobs)))
+        awaited |= live
+    for name, job in jobs.drivers().items():
+        if name in awaited and (job.has_failed or job.array.is_cancelled()):
+            cause = job.cause_of_end() if job.has_failed else "it was cancelled"
+            raise TunescapeError(with_log(f"the driver of {name} failed: {cause}", job.log))
 
 
 def _looks(store: Store) -> Iterator[Jobs]:

@@ -13,7 +13,6 @@ from scipy import stats
 from tunescape.surrogates.auto import networks, process
 from tunescape.surrogates.examples import Examples, Floats
 
-
 _SIDE_IMPORTANCE = 6  # of all side outputs together, against the scores
 _RANK_IMPORTANCE = 2
 

@@ -61,14 +61,15 @@ def fit(
     mean, square = np.zeros_like(parameters), np.zeros_like(parameters)
     emphasis, ones = emphasis.astype(np.float32), np.ones((1, batch), np.float32)
     for step, rows in enumerate(_batches(len(inputs), batch, n_steps, stream), start=1):
-        layers, slopes = _forward(weights, biases, inputs.take(rows, axis=0))
+        layers, gates = _forward(weights, biases, inputs.take(rows, axis=0))
         error = (layers[-1] - wanted.take(rows, axis=0)) * emphasis
         for index in reversed(range(len(weights))):
             np.matmul(layers[index].mT, error, out=by_weights[index])
             np.matmul(ones, error, out=by_biases[index])
             if index:
                 by_weights[index] += _DECAY * restraint * weights[index]
-                error = error @ weights[index].mT * slopes[index - 1]
+                gate = gates[index - 1]
+                error = error @ weights[index].mT * (gate + 2 * layers[index] * (1 - gate))
         by_weights[0] += _SPARSITY * restraint * _sparsity_gradient(weights[0])
 
         mean += 0.1 * (gradient - mean)
@@ -89,15 +90,26 @@ def _views(features: Floats) -> Floats:
 def _forward(
     weights: list[Array], biases: list[Array], inputs: Array
 ) -> tuple[list[Array], list[Array]]:
-    """Every layer's values, from the inputs to the outputs, and the hidden layers' slopes."""
+    """Every layer's values, from the inputs to the outputs, and the hidden layers' gates.
+
+    A hidden unit is x * gate, where the gate is sigmoid(2x).
+    """
     layers = [inputs]
-    slopes: list[Array] = []
+    gates: list[Array] = []
     for weight, bias in zip(weights[:-1], biases[:-1], strict=True):
-        total = layers[-1] @ weight + bias
-        gate = 0.5 + 0.5 * np.tanh(total)
-        layers.append(total * gate)
-        slopes.append(gate + 2 * layers[-1] * (1 - gate))
-    return [*layers, 0.5 + 0.5 * np.tanh(0.5 * (layers[-1] @ weights[-1] + biases[-1]))], slopes
+        total = layers[-1] @ weight
+        total += bias
+        gates.append(_gate(total))
+        total *= gates[-1]
+        layers.append(total)
+    return [*layers, _gate(0.5 * (layers[-1] @ weights[-1] + biases[-1]))], gates
+
+
+def _gate(values: Array) -> Array:
+    gate = np.tanh(values)
+    gate += 1
+    gate *= 0.5
+    return gate
 
 
 def _sparsity_gradient(first_layer: Array) -> Array:

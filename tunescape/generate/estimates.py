@@ -9,7 +9,6 @@ from tunescape.generate.engines import Engine
 from tunescape.generate.groups import Group
 from tunescape.generate.local.devices import CORE
 from tunescape.generate.schedule import block_length, run_length
-from tunescape.generate.slurm.profile import Slurm
 
 # The guesses. Those for a core are rounded from timings; that for a GPU is not measured.
 _CORE_FLOPS = {"batched": 1e11, "arlbench": 5e10}
@@ -26,18 +25,18 @@ _TELLING_GPU_LANES = 256
 
 
 def seconds_per_run(
-    group: Group, engine: Engine, profile: Slurm, stored: pd.DataFrame
+    group: Group, engine: Engine, on_gpu: bool, stored: pd.DataFrame, given: float | None
 ) -> tuple[float, str]:
     """The estimate, and where it comes from. `stored` has the pool's runs."""
-    if profile.run_seconds is not None:
-        return profile.run_seconds, "launcher.run_seconds"
+    if given is not None:
+        return given, "launcher.run_seconds"
     alike = stored[stored["identity"].isin(group.traced.index) & stored["seconds"].notna()]
-    alike = alike[alike["device"].str.endswith(CORE) != bool(profile.gpus)]
-    if profile.gpus:
+    alike = alike[alike["device"].str.endswith(CORE) != on_gpu]
+    if on_gpu:
         alike = alike[alike["lanes"] >= (engine.lanes or _TELLING_GPU_LANES)]
     if len(alike):
         return float(alike["seconds"].median()), "stored runs"
-    return _guess(group.shape, engine.origin["engine"], bool(profile.gpus)), "a rough guess"
+    return _guess(group.shape, engine.origin["engine"], on_gpu), "a rough guess"
 
 
 def _guess(shape: Mapping[str, Any], engine: str, on_gpu: bool) -> float:

@@ -1,0 +1,11 @@
+#!/bin/sh
+# Ablation paths from eight percentiles to the best, with ground truth at 30 seeds.
+# LANDSCAPES names others that the sweeps have made.
+set -e
+profile=${1:?usage: $0 PROFILE [key=value ...]}
+shift
+for name in ${LANDSCAPES:-lunar_lander_ppo lunar_lander_dqn lunar_lander_ppo_expert \
+    lunar_lander_ppo_hypershap}; do
+    tunescape explain landscape="${RUNS:-runs}/$name" method=ablation percentile=2,13,25,38,50,63,75,99 \
+        ground_truth=true n_seeds=30 launcher=slurm launcher.profile="$profile" "$@"
+done

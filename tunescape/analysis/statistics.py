@@ -1,0 +1,74 @@
+"""How a landscape's scores are spread, and how noisy they are."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from tunescape.analysis.objective import Floats
+from tunescape.analysis.seeds import resampled
+from tunescape.errors import InputError
+from tunescape.landscapes.landscape import Landscape
+
+_ROWS_AT_A_TIME = 4096
+
+
+def scores_of(landscape: Landscape, metric: str) -> pd.Series:
+    scores = landscape.scores(metric)
+    if scores.empty:
+        raise InputError("the landscape has no finished runs")
+    return scores
+
+
+def distribution(landscape: Landscape, metric: str = "final") -> pd.Series:
+    """Quantiles of the configurations' scores. `spread` is the share of the scale they cover."""
+    scores = scores_of(landscape, metric)
+    summary = scores.describe([0.1, 0.25, 0.5, 0.75, 0.9])
+    return pd.concat([summary, pd.Series({"spread": np.ptp(scores)})]).rename(metric)
+
+
+def bootstrap_intervals(landscape: Landscape, metric: str = "final") -> pd.DataFrame:
+    """Each configuration's mean with its 95% percentile interval. With one run it has none."""
+    scores = scores_of(landscape, metric)
+    runs = np.sort(landscape.run_scores(metric)[scores.index])  # NaN sorts last
+    counts = np.count_nonzero(~np.isnan(runs), axis=1)
+    bounds = np.full((len(runs), 2), np.nan)
+    for count in np.unique(counts[counts > 1]):
+        rows, weights = np.flatnonzero(counts == count), resampled(count).T
+        for part in np.array_split(rows, -(-len(rows) // _ROWS_AT_A_TIME)):
+            bounds[part] = np.quantile(runs[part, :count] @ weights, [0.025, 0.975], axis=1).T
+    low, high = bounds.T
+    return scores.to_frame("score").assign(low=low, high=high, width=high - low)
+
+
+def levene(landscape: Landscape, metric: str = "final") -> pd.DataFrame:
+    """Levene's test, about medians, of equal variance between the seeds of every configuration.
+
+    It is done again without the configurations whose runs all have the least or all the greatest
+    score. Two runs are equally far from their median, so a configuration needs three.
+    """
+    runs = landscape.run_scores(metric)[scores_of(landscape, metric).index]
+    stuck = (np.nanmax(runs, axis=1) == np.nanmin(runs)) | (
+        np.nanmin(runs, axis=1) == np.nanmax(runs)
+    )
+    enough = np.count_nonzero(~np.isnan(runs), axis=1) > 2
+    rows = {"all": _levene(runs[enough]), "not at the bounds": _levene(runs[enough & ~stuck])}
+    return pd.DataFrame(rows.values(), list(rows), ["configurations", "statistic", "p"])
+
+
+def mann_whitney(first: Any, second: Any) -> pd.Series:
+    """The two-sided test. `effect` is the chance that a first value exceeds a second."""
+    samples = [pd.Series(np.ravel(values), dtype=float).dropna() for values in (first, second)]
+    if any(sample.empty for sample in samples):
+        raise InputError("the Mann-Whitney test needs values on both sides")
+    u, p = stats.mannwhitneyu(*samples)
+    return pd.Series({"u": u, "p": p, "effect": u / (len(samples[0]) * len(samples[1]))})
+
+
+def _levene(runs: Floats) -> tuple[int, float, float]:
+    if len(runs) < 2:
+        return len(runs), np.nan, np.nan
+    with np.errstate(invalid="ignore", divide="ignore"):  # no run differs from its fellows
+        statistic, p = stats.levene(*(row[~np.isnan(row)] for row in runs))
+    return len(runs), statistic, p

@@ -1,0 +1,49 @@
+"""Several landscapes of one task as one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tunescape.errors import InputError
+from tunescape.landscapes import configurations, spaces
+from tunescape.landscapes.landscape import Landscape, Status
+from tunescape.landscapes.scale import Scale
+
+
+def combined(parts: Sequence[Landscape]) -> Landscape:
+    """Their configurations in turn, with every seed that any has, on a scale fitted to them all.
+
+    A hyperparameter that one of them did not vary has the baseline value there, as its runs did.
+    """
+    first, task = parts[0], parts[0].task
+    if any(not np.array_equal(part.budgets, first.budgets) for part in parts):
+        raise InputError("designs with different checkpoints cannot be combined")
+    names = {name for part in parts for name in part.configs}
+    tables = [configurations.completed(part.configs, task, names) for part in parts]
+    configs = pd.concat(tables, ignore_index=True)
+    widest = max(parts, key=lambda part: len(part.space)).space
+    seeds = pd.Index(np.concatenate([part.seeds for part in parts])).unique()
+
+    def stacked(field: str, gap: Any) -> np.ndarray:
+        pieces = []
+        for part in parts:
+            values = getattr(part, field)
+            piece = np.full((len(values), len(seeds), *values.shape[2:]), gap)
+            pieces.append(piece.astype(np.result_type(piece, values)))
+            pieces[-1][:, seeds.get_indexer(part.seeds)] = values
+        return np.concatenate(pieces)
+
+    returns = stacked("returns", np.nan)
+    return replace(
+        first,
+        serialized_space=spaces.covering(widest, configs, task).to_serialized_dict(),
+        configs=configs,
+        seeds=seeds.to_numpy(),
+        returns=returns,
+        status=stacked("status", Status.MISSING.value),
+        errors=stacked("errors", None),
+        scale=Scale.fit(returns, task.protocol["environment"]),
+    )
