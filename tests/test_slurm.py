@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,11 @@ import pytest
 
 import tunescape
 from tests.helpers import TINY, contents, generate_tiny, stored_rows, tiny_arguments, wait_for
+from tests.workflow import run, walk
 from tunescape.cli import main
 from tunescape.generate import Batched, Slurm, cancel, generate, wait
 from tunescape.generate.slurm import commands, submission
+from tunescape.generate.slurm.driver import drive
 
 pytestmark = pytest.mark.skipif(
     "TUNESCAPE_TEST_SLURM" not in os.environ,
@@ -213,3 +216,38 @@ def test_an_array_that_is_refused_later_is_sent_by_the_next_command(tmp_path, mo
     assert not queued()
     generate_tiny(tmp_path, launcher=held)
     assert len(queued()) == 4
+
+
+def test_the_workflow_runs_with_a_driver_job_for_its_rounds(
+    unbroken, tmp_path, capsys, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    # Under this cap, arrays wait for every earlier one, but must not wait for their driver.
+    keys = [f"{key}={value}" for key, value in KEYS.items()] + ["launcher.max_jobs=1"]
+
+    def driven(words):
+        plan = run(capsys, *words, *keys).err
+        assert "submitted the driver job" in plan
+        assert "is still in the queue" in run(capsys, *words, *keys).err
+        assert "the driver of truth-ablation" in status("small", capsys)
+        run(capsys, "wait", "landscape=small")
+        assert "True path" in log_text(tmp_path / "small")
+        return plan
+
+    walk(unbroken, capsys, [*keys, "launcher.wait=true"], driven)
+
+
+def test_a_driver_that_fails_says_why_and_one_is_cancelled_with_its_landscape(copy, capsys):
+    drive(copy, "broken", partial(int, "x"), Slurm(**ON_ONE_CORE))
+    assert main(["wait", f"landscape={copy}"]) == 1
+    assert "the driver of broken failed: invalid literal" in capsys.readouterr().err
+    assert "the driver of broken failed: invalid literal" in status(copy, capsys)
+    drive(
+        copy,
+        "broken",
+        partial(time.sleep, 600),
+        Slurm(**ON_ONE_CORE, sbatch={"begin": "now+1hour"}),
+    )
+    assert cancel(copy) == 1
+    assert not queued()
+    assert "driver" not in status(copy, capsys)

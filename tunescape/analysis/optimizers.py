@@ -45,7 +45,8 @@ def optimize(
     scores = [] if known is None else list(known[1])
     n_known = len(scores)
     batch = None if started is None or started.empty else started.head(n_trials)
-    with tqdm(desc=optimizer, total=n_trials, leave=False, disable=not progress) as bar:
+    shown = {"leave": False, "delay": 3, "disable": not progress}
+    with tqdm(desc=optimizer, total=n_trials, **shown) as bar:
         while (n_done := len(scores) - n_known) < n_trials:
             if batch is None:
                 own_seed = int(np.random.default_rng([seed, n_done]).integers(2**31))

@@ -100,7 +100,9 @@ def _queue_line(jobs: Jobs, runs: pd.DataFrame, n_left: pd.Series) -> str:
         f"{n_left[waiting].sum()} queued in {counted(len(waiting), 'task')}"
     )
     line += f" ({', '.join(sorted(reasons))})" if reasons else ""
-    left = _seconds_left(live, runs)
+    arrays = {job.array for job in live.values()}  # older ones had estimates from other sources
+    alike = [task for task, job in enumerate(jobs.all) if job.array in arrays]
+    left = _seconds_left(live, runs[runs["task"].isin(alike)])
     cap = max(job.array.note["max_jobs"] or len(live) for job in live.values())
     eta = max(left.max(), left.sum() / (len(running) or min(cap, len(live))))
     if not eta:
