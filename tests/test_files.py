@@ -80,7 +80,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(variant, tmp_path):
         (CLEAN.replace(",3\n", ",3,5\n"), "more cells than its header"),
         (CLEAN.replace("learning_rate", "learning_rte"), "did you mean learning_rate"),
         (CLEAN.replace("seed", "BUDGET"), "two columns named 'budget'"),
-        (CLEAN.replace("seed", "optimisation_seed"), "an optimiser's runs"),
+        (CLEAN.replace("seed", "optimisation_seed"), "no column seed"),
         (CLEAN.replace("performance", "reward"), "no column performance"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (HEADER, "no rows"),

@@ -153,7 +153,7 @@ def test_a_file_system_without_hard_links_will_do(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
-        ("landscape.json", '{"format": 2}', "format 2, not 1; upgrade"),
+        ("landscape.json", '{"format": 3}', "format 3, not 1 or 2; upgrade"),
         ("landscape.json", '{"form', "landscape.json is damaged"),
         ("designs/sample.1.parquet", "", "sample.1.parquet is damaged"),
     ],

@@ -1,5 +1,6 @@
 """What the commands share: taking their arguments apart, and printing."""
 
+import logging
 from typing import TYPE_CHECKING, Any
 
 import tunescape
@@ -7,6 +8,12 @@ from tunescape.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from tunescape import Landscape
+
+# What `tunescape.load` takes beside a path. A command that takes these keys reads any file.
+READING_KEYS = (
+    *("design", "task", "score", "direction", "space", "hyperparameters", "ignore", "columns"),
+    *("seed_column", "budget_column", "placeholder", "budget", "optimizer_seed", "part"),
+)
 
 
 def require(arguments: dict[str, str], *keys: str, optional: tuple[str, ...] | None = None) -> None:
@@ -29,7 +36,20 @@ def given(texts: dict[str, Any]) -> dict[str, Any]:
 
 
 def loaded(arguments: dict[str, str]) -> "Landscape":
-    return tunescape.load(arguments["landscape"], arguments.get("design"), arguments.get("task"))
+    options: dict[str, Any] = {key: arguments[key] for key in READING_KEYS if key in arguments}
+    landscape = tunescape.load(arguments["landscape"], **options)
+    if "score" in options and not landscape.task.trainable:
+        logging.getLogger(__name__).info("%s", described(landscape))
+    return landscape
+
+
+def described(landscape: "Landscape") -> str:
+    """How a file was understood: its score, the direction and the space."""
+    from tunescape.landscapes.spaces import description
+
+    score = landscape.task.protocol.get("score", "return")
+    better = "higher" if landscape.scale.higher_is_better else "lower"
+    return f"Score: {score}, {better} is better\nSpace:\n{description(landscape.space)}"
 
 
 def as_task(name: str, config: dict[str, Any]) -> Any:
@@ -41,8 +61,9 @@ def as_task(name: str, config: dict[str, Any]) -> Any:
 def print_best(landscape: "Landscape") -> None:
     best = landscape.best()
     if len(best):
-        final = landscape.final_returns()[best.index].map("{:.1f}".format)
-        best.insert(1, "return", final)
+        digits = "{:.1f}" if landscape.task.trainable else "{:.5g}"
+        final = landscape.final_returns()[best.index].map(digits.format)
+        best.insert(1, landscape.task.protocol.get("score", "return"), final, allow_duplicates=True)
         print("\nBest configurations, by final score over seeds:")
         print(
             best.rename_axis("config", axis=1).to_string(float_format="{:.3g}".format, na_rep="-")

@@ -2,30 +2,59 @@
 
 import tunescape
 from tunescape import configs
-from tunescape.cli.common import as_task, given, loaded, require, take
+from tunescape.cli.common import READING_KEYS, as_task, described, given, loaded, require, take
 
 
 def import_(arguments: dict[str, str]) -> None:
-    """Store a CSV file in ARLBench's layout as a landscape.
+    """Store results from a file or a public dataset as a landscape.
 
-    usage: tunescape import path=FILE out=DIR [task=NAME] [design=sample]
+    usage: tunescape import path=FILE|FOLDER|NAME out=DIR [key=value ...]
 
-    The task comes from the file's name unless task= gives it, with any task.FIELD=VALUE. The
-    budgets always come from the file.
+    Reads ARLBench, HPO-RL-Bench, LCBench, PD1, HPOlib, SMAC3, Optuna, and your own CSV or Parquet
+    table. These names are downloaded: arlbench:TASK, arlbench:smac/TASK, hpo_rl_bench:ENV_ALGO,
+    lcbench:DATASET, pd1:GROUP and hpolib:hpnnet_convex.
+
+      task=NAME            which of a file's tasks; for ARLBench, if the file's name does not tell,
+                           with any task.FIELD=VALUE
+      score=NAME           your table's score column, or which of a dataset's measures
+      budget=N             score at this budget, if not the largest
+      design=sample        the name under which the folder keeps these runs
+      optimizer_seed=N     only one of ARLBench's optimiser runs
+      part=matched_phase1  only one of PD1's files
+
+    For your own table:
+      direction=maximize   or minimize; needed unless the score's name tells
+      space=FILE           .yaml, .json or .pcs; otherwise the space is inferred
+      hyperparameters=A,B  only these columns
+      ignore=A,B           not these columns
+      seed_column=NAME     if not seed; likewise budget_column=NAME
+      placeholder=-1       the score that stands for a crash, or none
+      columns=A,B,C        the names of all columns, if there is no header
     """
     require(arguments, "path", "out")
-    texts = take(arguments, "path", "out", "design")
-    config = configs.compose("import", arguments, other_keys=texts)
-    task = as_task(arguments["task"], config["task"]) if "task" in arguments else None
-    print(tunescape.import_file(task=task, **given(texts)))
+    options = given(take(arguments, "path", "out", *READING_KEYS))
+    if arguments:  # an ARLBench task's fields, or misspelt keys
+        task = (
+            {"task": options["task"]}
+            if any("." in key for key in arguments) and "task" in options
+            else {}
+        )
+        config = configs.compose(
+            "import", task | arguments, other_keys=["path", "out", *READING_KEYS]
+        )
+        options["task"] = as_task(options["task"], config["task"])
+    landscape = tunescape.import_file(**options)
+    print(f"{landscape}\n{described(landscape)}")
 
 
 def export(arguments: dict[str, str]) -> None:
     """Write a landscape as a CSV file in ARLBench's layout.
 
     usage: tunescape export landscape=DIR out=FILE.csv [design=sample]
+
+    landscape= may also be whatever `tunescape import` reads, with its keys.
     """
-    require(arguments, "landscape", "out", optional=("design", "task"))
+    require(arguments, "landscape", "out", optional=READING_KEYS)
     landscape = loaded(arguments)
     tunescape.export(landscape, arguments["out"])
     print(f"{landscape}\nwritten to {arguments['out']}")

@@ -65,6 +65,8 @@ def generate(
         dry_run: Return the landscape as it stands, and write nothing.
     """
     task = as_task(task)
+    if not task.trainable:
+        raise InputError(f"{task.name} is imported data, which tunescape cannot train")
     engine, cluster = chosen_engine(engine, lanes), chosen_cluster(launcher, workers)
     engine.check_supported(task)
     workers, dry_run = COUNT.optional(workers, "workers"), FLAG.legal(dry_run, "dry_run")

@@ -20,6 +20,7 @@ DEFAULT_DESIGN = "sample"
 TRUTH_PREFIX = "truth-"  # of the designs that check explanations, which are never the default
 MOST_RETURNS = 50_000_000
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+_PREFIX = "hp_config."  # an imported hyperparameter may have any name, `identity` too
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +104,7 @@ class Designs:
                 design = self._union(name, stored, design)
                 if (design.identities, design.seeds) == (stored.identities, stored.seeds):
                     return
-            if files.create(self._path(name, number + 1), _to_bytes(design)):
+            if files.create(self._path(name, number + 1), _to_bytes(design, task)):
                 return
 
     def _union(self, name: str, stored: Design, new: Design) -> Design:
@@ -140,11 +141,16 @@ class Designs:
                 f"{path} is damaged; delete it and repeat the command that made it, which finds "
                 "its runs in the pool"
             ) from error
-        configs = configurations.typed(table.drop_columns("identity").to_pandas(), task)
+        configs = table.drop_columns("identity").to_pandas()
+        if task.trainable:
+            configs = configurations.typed(configs, task)
+        else:
+            configs = configs.rename(columns=lambda name: name.removeprefix(_PREFIX))
         return Design(configs, table["identity"].to_pylist(), **note)
 
 
-def _to_bytes(design: Design) -> bytes:
-    table = pa.Table.from_pandas(design.configs.assign(identity=design.identities))
+def _to_bytes(design: Design, task: Task) -> bytes:
+    configs = design.configs if task.trainable else design.configs.add_prefix(_PREFIX)
+    table = pa.Table.from_pandas(configs.assign(identity=design.identities))
     fields = ("seeds", "budgets", "serialized_space", "source")
     return parquet.to_bytes(table, {field: getattr(design, field) for field in fields})

@@ -48,7 +48,7 @@ class Landscape:
     serialized_space: dict[str, Any]
     configs: pd.DataFrame  # a row per configuration; an inactive hyperparameter is missing
     seeds: NDArray[np.int64]
-    budgets: NDArray[np.int64]  # environment steps at each checkpoint
+    budgets: NDArray[np.int64]  # environment steps at each checkpoint, or an import's own unit
     returns: NDArray[np.float64]  # [config, seed, checkpoint]; NaN where there is none
     status: NDArray[np.str_]  # [config, seed]
     errors: NDArray[np.object_]  # [config, seed]: why a run failed, else None
@@ -87,7 +87,8 @@ class Landscape:
 
     def best(self, n: int = 5, metric: str = "final") -> pd.DataFrame:
         """The first `n` of the ranking, with their scores."""
-        return self.scores(metric)[self.ranking(metric)[:n]].to_frame("score").join(self.configs)
+        scores = self.scores(metric)[self.ranking(metric)[:n]]
+        return scores.to_frame("score").join(self.configs.rename(columns={"score": "score_"}))
 
     def select(
         self, configs: Sequence[int] | None = None, seeds: Sequence[int] | None = None

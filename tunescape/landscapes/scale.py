@@ -1,10 +1,12 @@
 """How returns become scores."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+
+from tunescape.landscapes.tasks import Task
 
 # environment: (floor, low, high). The bounds are those of the surrogate paper's Table 4, which
 # repeats MountainCar's for the continuous task. The floors are ARLBench's: without them, one
@@ -31,7 +33,38 @@ _REFERENCES: dict[str, tuple[float | None, float, float]] = {
     "MiniGrid-EmptyRandom-5x5": (None, 0, 1),
     "MiniGrid-FourRooms": (None, 0, 1),
     "MiniGrid-Unlock": (None, 0, 1),
+    # HPO-RL-Bench's
+    "Alien-v0": (None, 227.8, 6875),
+    "Asteroids-v0": (None, 719.1, 13157),
+    "BankHeist-v0": (None, 14.2, 753.1),
+    "BeamRider-v0": (None, 363.9, 16926.5),
+    "Bowling-v0": (None, 23.1, 160.7),
+    "Boxing-v0": (None, 0.1, 12.1),
+    "Breakout-v0": (None, 1.7, 4.3),
+    "Enduro-v0": (None, 0, 309.6),
+    "Pong-v0": (None, -20.7, 9.3),
+    "Riverraid-v0": (None, 1339, 13513),
+    "Seaquest-v0": (None, 68.4, 20182),
+    "Skiing-v0": (None, -17098.1, -4336.9),
+    "SpaceInvaders-v0": (None, 148, 1668.7),
+    "Tennis-v0": (None, -23.8, -8.3),
 }
+# Table 4 gives these no rows of their own, as ARLBench has their like.
+_REFERENCES |= {
+    "Ant-v2": _REFERENCES["ant"],
+    "Hopper-v2": _REFERENCES["hopper"],
+    "Humanoid-v2": _REFERENCES["humanoid"],
+    "Pendulum-v0": _REFERENCES["Pendulum-v1"],
+    "Phoenix-v0": _REFERENCES["Phoenix-v5"],
+}
+
+
+def looks_negated(returns: NDArray[np.float64], environment: str) -> bool:
+    """Does every return have the sign that neither of the environment's bounds has?"""
+    _, low, high = _REFERENCES.get(environment, (None, -1, 1))
+    signed = returns[np.isfinite(returns) & (returns != 0)]
+    wrong = (high < 0) & (signed > 0) | (low >= 0) & (signed < 0)
+    return bool(wrong.size and wrong.all())
 
 
 @dataclass(frozen=True)
@@ -57,6 +90,15 @@ class Scale:
         if low > high:  # no reference and no returns
             low = high = 0.0
         return cls(low, high, fill=float(seen.min()) if seen.size else low, floor=lowest)
+
+    @classmethod
+    def of(cls, task: Task, returns: NDArray[np.float64]) -> "Scale":
+        """As `fit`, with the direction and any natural bounds of an imported task."""
+        scale = cls.fit(returns, task.protocol.get("environment", ""))
+        if not task.higher_is_better:
+            scale = replace(scale, fill=scale.high, higher_is_better=False)
+        ends = [scale.low, scale.high, *map(float, task.protocol.get("bounds") or [])]
+        return replace(scale, low=min(ends), high=max(ends))
 
     def __call__(self, returns: NDArray[np.float64]) -> NDArray[np.float64]:
         returns = np.clip(np.where(np.isfinite(returns), returns, self.fill), self.floor, None)

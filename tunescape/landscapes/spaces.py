@@ -2,7 +2,8 @@
 
 import copy
 import math
-from collections.abc import Mapping
+import warnings
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import ConfigSpace as CS  # noqa: N817
 import numpy as np
 import pandas as pd
 import yaml
+from ConfigSpace.hyperparameters import IntegerHyperparameter, NumericalHyperparameter
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -38,19 +40,8 @@ def load_space(
     source: str | Path | CS.ConfigurationSpace | None, task: Task
 ) -> CS.ConfigurationSpace:
     """A named space, a YAML or JSON file or a ConfigSpace, checked against the task's algorithm."""
-    source = task.space if source is None else source
-    if isinstance(source, CS.ConfigurationSpace):
-        where, content = "the space", source.to_serialized_dict()
-    elif not isinstance(source, str | Path):
-        kind = type(source).__name__
-        raise InputError(f"space must be a name, a file or a ConfigurationSpace, not a {kind}")
-    elif source in configs.options("space"):
-        where, content = f"space {source}", configs.option("space", str(source))
-    elif Path(source).expanduser().is_file():
-        where, content = str(source), _read(Path(source).expanduser())
-    else:
-        raise unknown("space or space file", str(source), configs.options("space"))
-    space = _space(_definitions(content, where), task, where)
+    where, content = space_content(task.space if source is None else source)
+    space = _space(definitions_in(content, where), task, where)
     _check_rules(content, task, where)
     for name in space:
         switch = task.hyperparameters[name].switch
@@ -61,11 +52,25 @@ def load_space(
     return space
 
 
+def space_content(source: str | Path | CS.ConfigurationSpace) -> tuple[str, Any]:
+    """What to call a space in messages, and all that it says, unchecked."""
+    if isinstance(source, CS.ConfigurationSpace):
+        return "the space", source.to_serialized_dict()
+    if not isinstance(source, str | Path):
+        kind = type(source).__name__
+        raise InputError(f"space must be a name, a file or a ConfigurationSpace, not a {kind}")
+    if source in configs.options("space"):
+        return f"space {source}", configs.option("space", str(source))
+    if Path(source).expanduser().is_file():
+        return str(source), _read(Path(source).expanduser())
+    raise unknown("space or space file", str(source), configs.options("space"))
+
+
 def covering(
     space: CS.ConfigurationSpace, table: pd.DataFrame, task: Task
 ) -> CS.ConfigurationSpace:
     """The space of `table`'s columns: as in `space`, but wide enough for every value."""
-    known = _definitions(space.to_serialized_dict(), "the space")
+    known = definitions_in(space.to_serialized_dict(), "the space")
     definitions = {
         name: _widened(known.get(name), sorted(table[name].dropna().unique().tolist()), task, name)
         for name in table.columns
@@ -87,9 +92,25 @@ def choices(hyperparameter: Any) -> list[Any]:
     return list(hyperparameter.choices)
 
 
+def description(space: CS.ConfigurationSpace) -> str:
+    """A line for each hyperparameter."""
+    lines = []
+    for name, item in sorted(space.items()):
+        if isinstance(item, NumericalHyperparameter):
+            whole = ", whole numbers" * isinstance(item, IntegerHyperparameter)
+            values = f"{item.lower:.7g} to {item.upper:.7g}{whole}{', log scale' * item.log}"
+        else:
+            values = " | ".join(map(str, choices(item)))
+        rules = (str(rule).replace(f"{name} | ", "") for rule in space.parent_conditions_of[name])
+        lines.append(f"  {name:{max(map(len, space))}}  {', if '.join([values, *rules])}")
+    return "\n".join(lines)
+
+
 def _read(path: Path) -> Any:
     if path.stat().st_size > _LARGEST_FILE:
         raise InputError(f"{path} is larger than 1 MB, the limit for a space file")
+    if path.suffix.lower() == ".pcs":
+        return _read_pcs(path)
     try:
         # OmegaConf's YAML reads 1e-6 as a number. Nothing in the file is interpolated or run.
         return OmegaConf.to_container(OmegaConf.create(path.read_text("utf-8-sig").expandtabs()))
@@ -99,7 +120,23 @@ def _read(path: Path) -> Any:
         raise InputError(f"{path} is not UTF-8 YAML or JSON: {error}") from error
 
 
-def _definitions(content: Any, where: str) -> dict[str, Definition]:
+def _read_pcs(path: Path) -> dict[str, Any]:
+    with warnings.catch_warnings(action="ignore"):  # ConfigSpace discourages new .pcs files
+        from ConfigSpace.read_and_write import pcs
+
+        try:
+            return pcs.read(path.read_text("utf-8-sig").splitlines()).to_serialized_dict()
+        except (NotImplementedError, KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{path} is not a space in HPOlib's .pcs format: {error}") from error
+
+
+def _plain(name: Any) -> str:
+    return str(name).lower().removeprefix("hp_config.")
+
+
+def definitions_in(
+    content: Any, where: str, named: Callable[[Any], str] = _plain
+) -> dict[str, Definition]:
     """ConfigSpace writes a list of named entries. People and ARLBench write a mapping."""
     entries = content.get("hyperparameters") if isinstance(content, Mapping) else None
     if isinstance(entries, list) and all(isinstance(entry, Mapping) for entry in entries):
@@ -108,25 +145,26 @@ def _definitions(content: Any, where: str) -> dict[str, Definition]:
         pairs = list(entries.items()) if isinstance(entries, Mapping) else []
     if not pairs or not all(isinstance(entry, Mapping) for _, entry in pairs):
         raise InputError(f"{where} needs `hyperparameters:`, each with a `type` and its values")
-    definitions = {_plain(name): dict(entry) for name, entry in pairs}
+    definitions = {named(name): dict(entry) for name, entry in pairs}
     if len(definitions) < len(pairs):
         raise InputError(f"{where} defines a hyperparameter twice")
     return definitions
 
 
-def _plain(name: Any) -> str:
-    return str(name).lower().removeprefix("hp_config.")
+def rules_in(content: Mapping[str, Any], where: str) -> dict[str, list[Any]]:
+    for key in content.keys() - _TOP_FIELDS:
+        raise unknown("field", key, _TOP_FIELDS, where)
+    rules = {key: content.get(key) or [] for key in ("conditions", "forbiddens")}
+    if not all(isinstance(entries, list) for entries in rules.values()):
+        raise InputError(f"{where}: conditions and forbiddens must be lists")
+    return rules
 
 
 def _check_rules(content: Mapping[str, Any], task: Task, where: str) -> None:
     """The algorithm's own conditions always hold. Others would be ignored, so are refused."""
-    for key in content.keys() - _TOP_FIELDS:
-        raise unknown("field", key, _TOP_FIELDS, where)
-    rules = [content.get(key) or [] for key in ("conditions", "forbiddens")]
-    if not all(isinstance(entries, list) for entries in rules):
-        raise InputError(f"{where}: conditions and forbiddens must be lists")
+    rules = rules_in(content, where)
     own = [("EQ", name, item.switch, True) for name, item in task.hyperparameters.items()]
-    for rule in rules[0] + rules[1]:
+    for rule in rules["conditions"] + rules["forbiddens"]:
         fields = rule if isinstance(rule, Mapping) else {}
         child, parent = _plain(fields.get("child")), _plain(fields.get("parent"))
         if (fields.get("type"), child, parent, fields.get("value")) not in own:
@@ -198,6 +236,11 @@ def _widened(definition: Definition | None, values: list[Any], task: Task, name:
         if setting.kind is bool:
             return {"type": "categorical", "choices": [True, False]}
         definition = {"type": _range_type(setting), "lower": math.inf, "upper": -math.inf}
+    return stretched(definition, values)
+
+
+def stretched(definition: Definition, values: list[Any]) -> Definition:
+    """A range or a list of choices that holds `values` too."""
     if "lower" in definition:
         lower, upper = min([definition["lower"], *values]), max([definition["upper"], *values])
         lower, upper = _bound(lower, side=-1), _bound(upper, side=1)

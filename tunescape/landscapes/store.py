@@ -3,7 +3,6 @@
 import json
 import logging
 from collections.abc import Iterable
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +20,7 @@ from tunescape.landscapes.snapshots import Snapshots
 from tunescape.landscapes.tasks import Task
 
 FORMAT = 1
+RECORDED_FORMAT = 2  # only for results that cannot be trained, so older releases open the rest
 log = logging.getLogger(__name__)
 
 
@@ -38,6 +38,8 @@ class Store:
         try:
             manifest = json.loads(self._manifest.read_bytes())
             version = manifest["format"]
+            if version == RECORDED_FORMAT:
+                return Task(**manifest["task"], trainable=False)
             if version == FORMAT:
                 task = manifest["task"]
                 return Task.from_config(task["name"], task["protocol"] | {"space": task["space"]})
@@ -45,7 +47,13 @@ class Store:
             raise InputError(
                 f"{self._manifest} is damaged; delete it and repeat the command that made it"
             ) from error
-        raise InputError(f"{self.folder} has format {version}, not {FORMAT}; upgrade tunescape")
+        raise InputError(
+            f"{self.folder} has format {version}, not {FORMAT} or {RECORDED_FORMAT}; "
+            "upgrade tunescape"
+        )
+
+    def exists(self) -> bool:
+        return self._manifest.exists()
 
     def check(self, task: Task, name: str, design: Design) -> None:
         """Raise what `register` would, without writing anything."""
@@ -59,8 +67,11 @@ class Store:
         """Make the folder ready for a design's runs."""
         self.check(task, name, design)
         if not self._manifest.exists():
-            manifest = json.dumps({"format": FORMAT, "task": asdict(task)}, indent=2) + "\n"
-            files.create(self._manifest, manifest.encode())
+            manifest = {
+                "format": FORMAT if task.trainable else RECORDED_FORMAT,
+                "task": {"name": task.name, "space": task.space, "protocol": task.protocol},
+            }
+            files.create(self._manifest, f"{json.dumps(manifest, indent=2)}\n".encode())
         self._check_protocol(task)  # another process may have been first
         self.designs.extend(name, design, task)
         contents = self.pool.read()
@@ -97,7 +108,13 @@ class Store:
         self.snapshots.discard((name, seed) for name, seed, end in rows if end != Status.FAILED)
 
     def _check_protocol(self, task: Task) -> None:
-        stored = self.task().protocol
+        own = self.task()
+        stored = own.protocol
+        if task.trainable and not own.trainable:
+            raise InputError(
+                f"{self.folder} holds imported results of {own.name}, which tunescape cannot "
+                "train; choose another out="
+            )
         for field, value in task.protocol.items():
             if stored.get(field) != value:
                 raise InputError(
@@ -132,5 +149,5 @@ def _landscape(task: Task, design: Design, runs: pa.Table) -> Landscape:
         returns=returns[config_rows],
         status=status[config_rows],
         errors=errors[config_rows],
-        scale=Scale.fit(returns, task.protocol["environment"]),
+        scale=Scale.of(task, returns),
     )

@@ -1,17 +1,19 @@
-"""Delimited text as people save it: any common separator, decimal commas, title and empty rows."""
+"""Tables as people save them: Parquet, or text with any separator, titles and empty rows."""
 
 import csv
 import itertools
 import re
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from tunescape.errors import InputError
 
@@ -20,10 +22,12 @@ MOST_ROWS = 10_000_000
 _SEPARATORS = "\t,;|"  # a tie goes to the tab, so that a lone column keeps its decimal commas
 _MOST_TITLE_LINES = 100
 _HEAD_BYTES = 2**16
-_EMPTY = ("", "na", "n/a", "#n/a", "<na>", "nan", "none", "null")
+_EMPTY = ("", "-", "na", "n/a", "#n/a", "<na>", "nan", "none", "null")
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 _DECIMAL = r"[+-]?\d*[{}]\d+(?:e[+-]?\d+)?\s*"
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_WORD = re.compile(r"\s*[^\d\s.,+-]")
+_NEEDS_MARK = re.compile(r"(?!(?:0|-?[1-9]\d*)\Z)[=+\-@'\s\d]")  # a plain integer is harmless
 
 
 @dataclass(frozen=True)
@@ -32,11 +36,14 @@ class Table:
 
     source: str
     cells: pd.DataFrame
-    decimal: str = "."
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, source: str) -> "Table":
         return cls(source, frame.set_axis(_names(frame.columns, source), axis=1))
+
+    @cached_property
+    def decimal(self) -> str:
+        return _decimal_mark(self.cells, self.source)
 
     def where(self, row: Any, column: str) -> str:
         return f"{self.source}, row {row}, column {column}"
@@ -54,29 +61,56 @@ class Table:
                 raise InputError(f"{where}: {cell!r} is ambiguous; write it with digits only")
         return codes, [self._value(cell) for cell in cells]
 
+    def numbers(self, column: str, whole: bool = False) -> np.ndarray:
+        """A column as floats, NaN where a cell is empty."""
+        if self.cells[column].dtype.kind in "fiu":
+            return self.cells[column].to_numpy(float, na_value=np.nan)
+        codes, values = self.distinct(column, whole)
+        for code, value in enumerate(values):
+            if isinstance(value, str | bool):
+                where = self.where(self.first_row(codes == code), column)
+                raise InputError(f"{where} must be a number or empty, not {value!r}")
+        return np.array(values, dtype=float)[codes]
+
     def first_row(self, mask: np.ndarray) -> Any:
         return self.cells.index[np.argmax(mask)]
 
     def _value(self, cell: Any) -> Any:
         if not isinstance(cell, str):
             return None if pd.isna(cell) else cell
+        if cell.startswith("'") and _NEEDS_MARK.match(cell, 1):
+            return cell[1:]
         text = cell.strip().lower().replace("\N{MINUS SIGN}", "-")
         if text in _EMPTY:
             return None
-        try:
-            return float(text.replace(self.decimal, "."))
+        number = text.replace(self.decimal, ".")
+        try:  # Python would read the layers 64_64 as a number
+            return cell.strip() if "_" in number else float(number)
         except ValueError:
-            return _FLAGS.get(text, cell)
+            return _FLAGS.get(text, cell.strip())
 
 
-def read_table(path: Path, known_columns: Collection[str]) -> Table:
-    """The table whose header is the line that names the most of `known_columns`."""
+def read_table(
+    path: Path,
+    known_columns: Collection[str],
+    any_header: bool = False,
+    columns: Sequence[str] | None = None,
+) -> Table:
+    """The table whose header is the line that names the most of `known_columns`.
+
+    With `any_header` that may be none of them. `columns` names those of a file without a header.
+    """
     if not path.is_file():
         raise InputError(f"{path} is not a file")
-    if path.stat().st_size > LARGEST_FILE:
-        raise InputError(f"{path} is larger than the limit of {LARGEST_FILE // 2**30} GB")
+    check_file_size(path, path.stat().st_size)
+    if begins_with(path, b"PAR1"):
+        return read_parquet([path], str(path))
     try:
-        n_above, separator, header = _find_header(path, known_columns)
+        if columns:
+            n_skipped, separator = _find_first_row(path, len(columns))
+            header = list(columns)
+        else:
+            n_skipped, separator, header = _find_header(path, known_columns, any_header)
         with pa.input_stream(path) as stream, warnings.catch_warnings():
             warnings.simplefilter("error", pd.errors.ParserWarning)  # it would drop cells
             cells = pd.read_csv(
@@ -84,7 +118,7 @@ def read_table(path: Path, known_columns: Collection[str]) -> Table:
                 sep=separator,
                 names=range(len(header)),
                 index_col=False,
-                skiprows=n_above + 1,
+                skiprows=n_skipped,
                 nrows=MOST_ROWS + 1,
                 dtype=str,
                 na_filter=False,
@@ -98,10 +132,9 @@ def read_table(path: Path, known_columns: Collection[str]) -> Table:
         raise InputError(f"{path} has rows with more cells than its header") from error
     except (pd.errors.ParserError, csv.Error, OSError) as error:
         raise InputError(f"{path} cannot be read as a table: {error}") from error
-    if len(cells) > MOST_ROWS:
-        raise InputError(f"{path} has more than the limit of {MOST_ROWS:,} rows")
+    _check_rows(path, len(cells))
 
-    cells.index += n_above + 2
+    cells.index += n_skipped + 1
     blank = cells == ""
     # A first column without a name is the index that pandas writes.
     kept = [n for n, name in enumerate(header) if name.strip() or (n > 0 and not blank[n].all())]
@@ -109,48 +142,123 @@ def read_table(path: Path, known_columns: Collection[str]) -> Table:
     cells.columns = _names([header[n] for n in kept], str(path))
     if cells.empty:
         raise InputError(f"{path} has a header but no rows")
-    return Table(str(path), cells, _decimal_mark(cells, path))
+    return Table(str(path), cells)
 
 
-def _find_header(path: Path, known_columns: Collection[str]) -> tuple[int, str, list[str]]:
-    """How many lines stand above the header, its separator, and its cells."""
+def read_parquet(paths: Sequence[Path], source: str) -> Table:
+    """Files with the same columns as one table. An index with a name is a column."""
+    try:
+        footers = [pq.read_metadata(path) for path in paths]
+        _check_rows(source, sum(footer.num_rows for footer in footers))
+        groups = [footer.row_group(n) for footer in footers for n in range(footer.num_row_groups)]
+        check_file_size(source, sum(group.total_byte_size for group in groups))
+        frame = pd.concat([pq.ParquetFile(path).read().to_pandas() for path in paths])
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{source} cannot be read as Parquet: {error}") from error
+    named = [name for name in frame.index.names if name and name not in frame]
+    frame = frame.reset_index(named).reset_index(drop=True)
+    if frame.empty:
+        raise InputError(f"{source} has no rows")
+    for name in frame.columns[frame.dtypes == "object"]:  # lists, dates and the like are text
+        frame[name] = frame[name].map(str, na_action="ignore")
+    return Table.from_frame(frame, source)
+
+
+def begins_with(path: Path, signature: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(signature)) == signature
+
+
+def check_file_size(source: object, size: int, limit: int = LARGEST_FILE) -> None:
+    if size > limit:
+        raise InputError(f"{source} is larger than the limit of {limit // 2**30} GB")
+
+
+def as_text(text: str) -> str:
+    """Marked with an apostrophe where a spreadsheet would see a formula, a date or a number."""
+    return f"'{text}" if _NEEDS_MARK.match(text) else text
+
+
+def _check_rows(source: object, n_rows: int) -> None:
+    if n_rows > MOST_ROWS:
+        raise InputError(f"{source} has more than the limit of {MOST_ROWS:,} rows")
+
+
+def _first_lines(path: Path, separators: str) -> Iterator[tuple[int, str, list[str]]]:
+    """Each line's number, and its cells under each separator."""
     with pa.input_stream(path) as stream:
         head = stream.read(_HEAD_BYTES)
     lines = head.splitlines()[: -1 if len(head) == _HEAD_BYTES else None][:_MOST_TITLE_LINES]
-    most_named, header = 0, None
-    for (number, line), separator in itertools.product(enumerate(lines), _SEPARATORS):
+    for (number, line), separator in itertools.product(enumerate(lines, start=1), separators):
         text = line.decode("utf-8-sig")
-        cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-        n_named = sum(_plain(cell) in known_columns for cell in cells)
-        if n_named > most_named:
-            most_named, header = n_named, (number, separator, cells)
+        yield (
+            number,
+            separator,
+            next(csv.reader([text], delimiter=separator, skipinitialspace=True)),
+        )
+
+
+def _find_header(
+    path: Path, known_columns: Collection[str], any_header: bool
+) -> tuple[int, str, list[str]]:
+    """The header's line number, its separator, and its cells."""
+    best, header = (0, 0), None
+    for number, separator, cells in _first_lines(path, _SEPARATORS):
+        n_named = sum(plain(cell) in known_columns for cell in cells)
+        merit = (n_named, sum(bool(_WORD.match(cell)) for cell in cells))
+        if merit > best and (n_named or any_header):
+            best, header = merit, (number, separator, cells)
     if header is None:
+        if any_header:
+            raise InputError(f"{path} has no header; if it is a table, add columns=NAME,NAME,...")
         raise InputError(f"{path} has no header that names any of {', '.join(known_columns)}")
     return header
 
 
-def _plain(name: Any) -> str:
+def _find_first_row(path: Path, n_columns: int) -> tuple[int, str]:
+    """How many lines stand above it, and its separator. A comma may be a decimal mark."""
+    for number, separator, cells in _first_lines(path, "\t;|,"):
+        if len(cells) >= n_columns and any(cells[1:]) and not any(cells[n_columns:]):
+            header_like = all(map(_WORD.match, cells[:n_columns]))
+            return number - (not header_like), separator
+    raise InputError(f"{path} does not begin with rows of {n_columns} columns")
+
+
+def plain(name: Any) -> str:
     return re.sub(r"[\s-]+", "_", str(name).strip().lower()).removeprefix("hp_config.")
 
 
 def _names(header: Collection[Any], source: str) -> list[str]:
-    names = [_plain(name) for name in header]
+    names = [plain(name) for name in header]
     for name in names:
         if names.count(name) > 1:
             raise InputError(f"{source} has two columns named {name!r}")
     return names
 
 
-def _decimal_mark(cells: pd.DataFrame, path: Path) -> str:
-    """Where both marks occur, one of them may group thousands, so the file is refused."""
+def _decimal_mark(cells: pd.DataFrame, source: str) -> str:
+    """Where a mark may group thousands, the file is refused."""
     examples: dict[str, str] = {}
+    comma_is_decimal = False
     for name in cells:
+        if not pd.api.types.is_string_dtype(cells[name]):
+            continue
         texts = cells[name].drop_duplicates()
         for mark in ".,":
-            found = texts[texts.str.fullmatch(_DECIMAL.format(mark), case=False)]
+            found = texts[texts.str.fullmatch(_DECIMAL.format(mark), case=False, na=False)]
             if len(found):
                 example = f"{found.iloc[0]!r} in row {found.index[0]}, column {name}"
                 examples.setdefault(mark, example)
+            if mark == ",":
+                comma_is_decimal |= not all(
+                    _GROUPED_DIGITS.fullmatch(t.strip("+- ")) for t in found
+                )
     if len(examples) > 1:
-        raise InputError(f"{path} mixes decimal points and commas: {'; '.join(examples.values())}")
+        raise InputError(
+            f"{source} mixes decimal points and commas: {'; '.join(examples.values())}"
+        )
+    if "," in examples and not comma_is_decimal:
+        raise InputError(
+            f"{source}: {examples[',']} is ambiguous; use decimal points, and do not group digits"
+        )
     return next(iter(examples), ".")

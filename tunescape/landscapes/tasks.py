@@ -14,6 +14,13 @@ class Task:
     name: str
     space: str  # the space that is searched unless another is given
     protocol: dict[str, Any]
+    trainable: bool = True
+
+    @classmethod
+    def recorded(cls, name: str, source: str, score: str, direction: str, **details: Any) -> "Task":
+        """Of results that tunescape cannot train. `bounds` or `environment` set their scale."""
+        protocol = {"source": source, "dataset": name, "score": score, "direction": direction}
+        return cls(name, "", protocol | details, trainable=False)
 
     @classmethod
     def from_config(cls, name: str, config: Mapping[str, Any]) -> "Task":
@@ -31,12 +38,18 @@ class Task:
 
     @property
     def hyperparameters(self) -> dict[str, settings.Setting]:
-        return settings.hyperparameters(self.protocol["algorithm"])
+        return settings.hyperparameters(self.protocol["algorithm"]) if self.trainable else {}
 
     @property
     def baseline(self) -> dict[str, Any]:
         """Every setting's value in a run whose configuration does not set it."""
+        if not self.trainable:
+            return {}
         return {name: item.baseline for name, item in self.hyperparameters.items()} | self.protocol
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self.protocol.get("direction") != "minimize"
 
     @property
     def budgets(self) -> list[int]:

@@ -12,6 +12,7 @@ from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 
 from tunescape.errors import InputError, unknown
 from tunescape.landscapes import spaces
+from tunescape.landscapes.importers.given_spaces import fitted
 from tunescape.landscapes.landscape import Landscape
 from tunescape.surrogates import models
 from tunescape.surrogates.examples import Examples, Floats, cross_validation
@@ -112,10 +113,17 @@ def leave_one_optimizer_out(
         raise InputError("leaving one optimiser out needs the landscapes of at least two")
     first = next(iter(landscapes.values()))
     for name, other in landscapes.items():
-        if (other.task.protocol, list(other.configs)) != (first.task.protocol, list(first.configs)):
+        if first.task.trainable:
+            same_task = other.task.protocol == first.task.protocol
+        else:  # each file gives its task a name of its own
+            same_task = other.task.higher_is_better == first.task.higher_is_better
+        if not same_task or set(other.configs) != set(first.configs):
             raise InputError(f"{name} has another task or other hyperparameters than the first")
     everything = pd.concat([landscape.configs for landscape in landscapes.values()])
-    space = spaces.covering(first.space, everything, first.task).to_serialized_dict()
+    if first.task.trainable:
+        space = spaces.covering(first.space, everything, first.task).to_serialized_dict()
+    else:
+        space = fitted(first.serialized_space, everything, "the landscapes").space
 
     def parts(model: str) -> _Parts:
         each = {

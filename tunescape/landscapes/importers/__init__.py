@@ -1,0 +1,1 @@
+"""Readers of results that were made elsewhere, a file for each format."""

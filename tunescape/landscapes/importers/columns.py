@@ -1,0 +1,93 @@
+"""Which columns of a user's table are hyperparameters, and what values those hold."""
+
+import logging
+import math
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from tunescape.errors import InputError, unknown
+from tunescape.landscapes.importers.outcomes import MEASURES
+from tunescape.landscapes.tables import Table, plain
+
+# Of Optuna's, scikit-learn's and Ray Tune's tables.
+_PREFIXES = ("params_", "param_", "config/")
+_BOOKKEEPING = re.compile(
+    r"id|index|number|name|run|trial|job|rank|notes?|comments?|date|timestamp|datetime.*|unnamed:.*"
+    r"|(run|trial|job|config|experiment)_(id|name|number|dir)|(created|started|finished)(_at)?"
+)
+_MEASURED = re.compile(
+    rf"(.*[\W_])?({'|'.join(' '.join(MEASURES.values()).split())}|performance|walltime)"
+    r"([\W_]+(mean|std|min|max|avg|train|val|valid|test|s|sec|ms)\)?)*"
+)
+_SETTING = re.compile(
+    r"(target|max|min|clip|use)_.*|(mixed_)?precision|(.*_)?entropy(?<!cross_entropy)"
+)
+_NUMBER_LIKE = re.compile(r"\W?\d[\d\s.,'\u2019]*%?|#.+[!?]")
+_DIGITS = re.compile(r"\W*[\d.,]+(e[+-]?\d+)?\W*", re.IGNORECASE)
+_MOST_CHOICES = 50
+_MOST_NUMBERS_AMONG_CHOICES = 8
+log = logging.getLogger(__name__)
+
+
+def column_of(name: str, table: Table) -> str:
+    if (found := find_column(name, table)) is None:
+        raise unknown("column", name, table.cells, table.source)
+    return found
+
+
+def find_column(name: str, table: Table) -> str | None:
+    spellings = (prefix + plain(name) for prefix in ("", *_PREFIXES))
+    return next((spelling for spelling in spellings if spelling in table.cells), None)
+
+
+def hyperparameter_columns(table: Table, candidates: Iterable[str]) -> dict[str, str]:
+    """Each hyperparameter's column: all but ids, notes and other measures, which are named."""
+    candidates = list(candidates)
+    for prefix in _PREFIXES:
+        if marked := {n.removeprefix(prefix): n for n in candidates if n.startswith(prefix)}:
+            return marked
+    others = [name for name in candidates if _is_no_setting(table, name)]
+    if others:
+        log.warning(
+            "%s: not taken as hyperparameters: %s; hyperparameters=NAME,... overrides that",
+            *(table.source, ", ".join(others)),
+        )
+    return {name: name for name in candidates if name not in others}
+
+
+def values_of(table: Table, name: str, may_mix: bool) -> np.ndarray:
+    """A column's values. Text that differs only in letter case takes its first spelling."""
+    codes, values = table.distinct(name)
+    spellings: dict[str, str] = {}
+    for code, value in enumerate(values):
+        if isinstance(value, str):
+            values[code] = spellings.setdefault(value.lower(), value)
+        elif isinstance(value, float) and math.isinf(value):
+            values[code] = spellings.setdefault(str(value), str(value))
+    n_numbers = sum(map(_is_number, values))
+    for text in [] if may_mix else spellings.values():
+        if n_numbers > _MOST_NUMBERS_AMONG_CHOICES or (n_numbers and _NUMBER_LIKE.fullmatch(text)):
+            where = table.where(table.first_row(codes == values.index(text)), name)
+            raise InputError(
+                f"{where}: {text!r} stands among numbers; correct it, or add ignore= or space="
+            )
+    return np.array(values, dtype=object)[codes]
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _is_no_setting(table: Table, name: str) -> bool:
+    if _BOOKKEEPING.fullmatch(name) or not name:
+        return True
+    cells = table.cells[name]
+    texts = list(map(str, cells.unique()))
+    if (
+        sum(bool(_DIGITS.fullmatch(text)) for text in texts) > len(texts) / 2
+    ):  # as text, `loss` is a choice
+        return bool(_MEASURED.fullmatch(name)) and not _SETTING.fullmatch(name)
+    return len(texts) > _MOST_CHOICES or len(texts) == len(cells) > 10

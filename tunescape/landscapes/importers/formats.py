@@ -1,0 +1,93 @@
+"""Telling which format a path holds. Each reader is imported only when it is needed."""
+
+import importlib
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from tunescape.errors import InputError
+from tunescape.landscapes.arlbench import RESULT_COLUMNS, SPELLINGS
+from tunescape.landscapes.importers import arlbench
+from tunescape.landscapes.importers.members import is_archive, members
+from tunescape.landscapes.importers.options import Options
+from tunescape.landscapes.landscape import Landscape
+from tunescape.landscapes.tables import Table, begins_with, plain, read_parquet, read_table
+
+_PUBLIC_NAME = re.compile(r"[\w-]{2,}:.*")  # one letter is a drive
+# The names that give a format away, among the files of a folder or an archive too.
+_PACKED_OR_NOT = {
+    r".+_(ppo|a2c|dqn|ddpg|sac|td3)_(random_)?lr_.+\.json": "hpo_rl_bench.read",
+    r"pd1_.+\.jsonl(\.gz)?": "pd1.read",
+    r"(data_2k|bench_full|six_datasets).*\.json": "lcbench.read_json",
+}
+_UNPACKED = _PACKED_OR_NOT | {
+    r"runhistory.*\.json": "smac.read",
+    r"(config|results|metrics)\.parquet\.gzip": "lcbench.read_lite",
+}
+_ALONE = _UNPACKED | {r".+\.jsonl(\.gz)?": "pd1.read", r".+\.json": "lcbench.read_json"}
+_REFUSED = {
+    (".pkl", ".pickle", ".joblib"): "a pickle, which could run code and is never opened",
+    (".xlsx", ".xls", ".ods"): "a workbook; save its sheet as CSV in UTF-8",
+    (".onnx",): "a model, not a landscape",
+}
+_LDA_COLUMNS = ["kappa", "tau", "s", "perplexity", "time"]
+_LOGREG_COLUMNS = ["lrate", "l2_reg", "batchsize", "n_epochs", "validation_error"]
+
+
+def read(source: str | Path, options: Options) -> Landscape:
+    path = Path(source).expanduser()
+    if not path.exists():
+        if not _PUBLIC_NAME.fullmatch(str(source)) or "://" in str(source):
+            raise InputError(f"{path} does not exist")
+        from tunescape.landscapes.importers.public import fetch
+
+        path, task = fetch(str(source))
+        options = replace(options, task=options.task or task)
+    if path.is_dir() or is_archive(path):
+        return _read_collection(path, options)
+    if not path.is_file():
+        raise InputError(f"{path} is not a file")
+    for suffixes, what in _REFUSED.items():
+        if path.suffix.lower() in suffixes:
+            raise InputError(f"{path} is {what}")
+    if begins_with(path, b"SQLite format 3") or begins_with(path, b'{"op_code"'):
+        return _call("optuna.read", path, options)
+    if reader := _reader_for(path.name, _ALONE):
+        return _call(reader, path, options)
+    if re.fullmatch(r"lda(_on_grid)?\.csv(\.gz)?", path.name.lower()) and not options.score:
+        return _call("hpolib.read_grid", read_table(path, [], columns=_LDA_COLUMNS), path, options)
+    known = [plain(options.score)] if options.score else [*RESULT_COLUMNS, *SPELLINGS]
+    table = read_table(path, known, any_header=True, columns=options.columns)
+    return _read_table(table, path, options)
+
+
+def _read_collection(path: Path, options: Options) -> Landscape:
+    for member in members(path):
+        if reader := _reader_for(member.name, _UNPACKED if path.is_dir() else _PACKED_OR_NOT):
+            return _call(reader, path, options)
+    if not path.is_dir():
+        raise InputError(f"{path} holds none of HPO-RL-Bench, LCBench or PD1; unpack it first")
+    if shards := sorted(path.glob("[!.]*.parquet")):
+        return _read_table(read_parquet(shards, str(path)), path.resolve(), options)
+    raise InputError(
+        f"{path} is not a landscape: it has no landscape.json, and no results of a known dataset"
+    )
+
+
+def _read_table(table: Table, path: Path, options: Options) -> Landscape:
+    if arlbench.recognises(table, path, options):
+        return arlbench.read(table, path, options)
+    if {"target"} < set(map(plain, table.cells.iloc[0])) <= {"cat", "cont", "target"}:
+        return _call("hpolib.read_results", table, path, options)
+    if list(table.cells)[: len(_LOGREG_COLUMNS)] == _LOGREG_COLUMNS and not options.score:
+        return _call("hpolib.read_grid", table, path, options)
+    return _call("own_table.read", table, path, options)
+
+
+def _reader_for(name: str, readers: dict[str, str]) -> str | None:
+    return next((reader for p, reader in readers.items() if re.fullmatch(p, name.lower())), None)
+
+
+def _call(reader: str, *arguments: object) -> Landscape:
+    module, function = reader.split(".")
+    return getattr(importlib.import_module(f"{__package__}.{module}"), function)(*arguments)

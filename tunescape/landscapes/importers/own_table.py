@@ -1,0 +1,109 @@
+"""A user's own table: a row for each result, of which only the score column need be named."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tunescape.errors import InputError
+from tunescape.landscapes.importers import columns, outcomes
+from tunescape.landscapes.importers.assembly import assemble, results
+from tunescape.landscapes.importers.columns import column_of
+from tunescape.landscapes.importers.given_spaces import fitted, names_in, read_space
+from tunescape.landscapes.importers.inferred_spaces import inferred
+from tunescape.landscapes.importers.options import Options
+from tunescape.landscapes.landscape import Landscape
+from tunescape.landscapes.tables import Table
+from tunescape.landscapes.tasks import Task
+
+_OPTIONS = ("task", "score", "direction", "space", "hyperparameters", "ignore", "columns")
+_OPTIONS_OF_RUNS = ("seed_column", "budget_column", "placeholder", "budget")
+log = logging.getLogger(__name__)
+
+
+def read(table: Table, path: Path, options: Options, source: str = "table") -> Landscape:
+    options.allow("a table", *_OPTIONS, *_OPTIONS_OF_RUNS)
+    if options.score is None:
+        raise InputError(
+            f"{path}: name the score column with score=; it has {', '.join(table.cells)}"
+        )
+    score = column_of(options.score, table)
+    direction = options.direction or outcomes.direction_of(score, table.source)
+    space = None if options.space is None else read_space(options.space)
+    named = _named_hyperparameters(table, options, space)
+    if score in named.values():
+        raise InputError(f"{path}: {score} cannot be both the score and a hyperparameter")
+    ignored = {column_of(name, table) for name in options.ignore or []}
+    free = [name for name in table.cells if name not in {score, *ignored, *named.values()}]
+    seed, budget = (
+        column_of(given, table) if given else usual if usual in free else None
+        for given, usual in [(options.seed_column, "seed"), (options.budget_column, "budget")]
+    )
+    states = [name for name in free if name in outcomes.STATE_COLUMNS]
+    roles = [name for name in (score, seed, budget, *states) if name]
+    named = named or columns.hyperparameter_columns(table, (n for n in free if n not in roles))
+    if not named:
+        raise InputError(f"{path} has no column of a hyperparameter")
+    table = replace(table, cells=table.cells[list(dict.fromkeys([*roles, *named.values()]))])
+
+    ended = outcomes.outcomes(table, score, states).query("ended")
+    if options.placeholder is None:
+        outcomes.check_best(ended["value"], direction, table, score)
+    table = replace(table, cells=table.cells.loc[ended.index])
+    may_mix = space is not None
+    cells = pd.DataFrame(
+        {name: columns.values_of(table, column, may_mix) for name, column in named.items()},
+        ended.index,
+        dtype=object,
+    )
+    rows = results(
+        cells.groupby(list(cells), dropna=False, sort=False).ngroup().to_numpy(),
+        ended["value"].mask(ended["value"] == options.placeholder),
+        _axis(table, seed, whole=True) if seed else 0,
+        _axis(table, budget, whole=False) if budget else 1,
+        ended["error"].to_numpy(),
+    )
+    if rows["value"].isna().all():
+        raise InputError(f"{path} holds no run with a score in column {score}")
+    rows = _repeats_apart(_shared_seeds(rows, table.source))
+    configs = cells[~rows["config"].duplicated().to_numpy()]
+    searched = inferred(configs, path) if space is None else fitted(space, configs, path)
+    task = Task.recorded(options.name or path.name.partition(".")[0], source, score, direction)
+    return assemble(task, searched, rows, path, options.budget)
+
+
+def _named_hyperparameters(table: Table, options: Options, space: dict | None) -> dict[str, str]:
+    if space is None:
+        return {name: column_of(name, table) for name in options.hyperparameters or []}
+    if options.hyperparameters:
+        raise InputError("space= names the hyperparameters, so leave out hyperparameters=")
+    return {name: column_of(name, table) for name in names_in(space)}
+
+
+def _axis(table: Table, name: str, whole: bool) -> np.ndarray:
+    values = table.numbers(name, whole)
+    legal = (values >= 0) & (values < 2**53) & ((np.floor(values) == values) | (not whole))
+    if not legal.all():
+        raise InputError(
+            f"{table.where(table.first_row(~legal), name)} must be a {'whole ' * whole}number, "
+            "0 or more"
+        )
+    return values
+
+
+def _shared_seeds(rows: pd.DataFrame, source: str) -> pd.DataFrame:
+    """Seeds drawn anew for every run would leave nearly all of [config, seed] empty."""
+    runs = rows[["config", "seed"]].drop_duplicates()
+    most = runs["config"].value_counts().max()
+    if runs["seed"].nunique() <= max(4 * most, len(runs) / 2):
+        return rows
+    log.info("%s: configurations share few seeds, so each one's are numbered from 0", source)
+    return rows.assign(seed=rows.groupby("config")["seed"].rank(method="dense") - 1)
+
+
+def _repeats_apart(rows: pd.DataFrame) -> pd.DataFrame:
+    """A second result of one configuration, seed and budget is a configuration of its own."""
+    repeat = rows.groupby(["config", "seed", "budget"]).cumcount()
+    return rows.assign(config=rows.groupby([rows["config"], repeat], sort=False).ngroup())
