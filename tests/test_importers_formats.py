@@ -191,7 +191,8 @@ def test_pd1(tmp_path):
 @pytest.mark.parametrize("has_space", [True, False])
 def test_hpolib(has_space, tmp_path):
     text = "fold,LOG_x,kind,duration,performance\nCAT,CONT,CAT,TARGET,TARGET\n"
-    text += "FALSE,kind=1,FALSE,TARGET,TARGET\n0,0.5,0,9,0.4\n1,0.5,0,9,0.2\n0,-2.5,1,9,0.1\n0,0.5,1,9,0.5\n"
+    text += "FALSE,kind=1,FALSE,TARGET,TARGET\n"
+    text += "0,0.5,0,9,0.4\n1,0.5,0,9,0.2\n0,-2.5,1,9,0.1\n0,0.5,1,9,0.5\n"
     written(tmp_path / "other.pcs", "y [0, 1] [0.5]\n")
     if has_space:
         written(tmp_path / "a.pcs", "kind {0, 1} [0]\nLOG_x [-1, 3] [0.5]\nLOG_x | kind in {1}\n")
@@ -203,6 +204,15 @@ def test_hpolib(has_space, tmp_path):
         3 if has_space else 0.5,
     )
     assert_allclose(landscape.scores(), [0.5, 1, 0])
+
+
+def test_hpolib_grids(tmp_path):
+    lda = written(tmp_path / "lda.csv", "0.5,4,16,2000,9,\n1.0,16,1,1500,8,\n")
+    header = "lrate,l2_reg,batchsize,n_epochs,validation_error,test_error,time\n"
+    logreg = written(tmp_path / "a.csv", header + "0,0,20,5,0.3,0.1,4\n1,1,40,10,0.2,0.4,5\n")
+    for path, n_names in [(lda, 3), (logreg, 4)]:
+        landscape = tunescape.load(path)
+        assert (len(landscape.space), landscape.scores().tolist()) == (n_names, [0, 1])
 
 
 def test_smac_with_crashes_budgets_and_two_objectives(tmp_path):
@@ -280,6 +290,7 @@ def test_optuna(journal, tmp_path):
         ("a.json", '{"a": 1}', "not of LCBench"),
         ("a.json", '{"a": {"0": {"con', "cut short"),
         ("a.jsonl", '{"a": 1}', "lacks 'study_group'"),
+        ("lda.csv", "a,b,c,d,e\n1,2,3,4,5", "not HPOlib's LDA grid"),
         ("a.zip", "PK", "not a whole zip or tar"),
         ("a.parquet", "PAR1", "cannot be read as Parquet"),
         ("runhistory.json", '{"data": [[[1], [2]]]}', "not a run history"),

@@ -89,6 +89,9 @@ def test_parquet_and_a_file_without_a_header(load, tmp_path):
         ('size,val_loss\n"1,000",3\n500,4\n', {}, "'1,000' in row 2, column size is ambiguous"),
         (CLEAN.replace("run", "status"), {}, "row 2, column status: did a run with 'a' succeed"),
         (CLEAN.replace("train_loss", "seed"), {}, "row 2, column seed must be a whole number"),
+        (CLEAN.replace("0.01,", "about 0.01,"), {}, "'about 0.01' stands among numbers"),
+        (CLEAN + "Total,0.11,,,9,1,2", {}, "row 6 looks like a summary"),
+        (CLEAN + "made in March,,,,,,", {}, "row 6 has no hyperparameter's value"),
         ("lr,val_loss\n1,\n2,nan\n", {}, "no run with a score"),
         ("lr,val_loss\n1,2\n1,3\n", {}, "no hyperparameter that takes more than one value"),
     ],
@@ -106,6 +109,14 @@ def test_crashes_never_score_well(load):
     assert landscape.status.ravel().tolist() == ["done", "failed", "diverged", "done", "failed"]
     assert landscape.scores().to_dict() == {0: 0, 2: 0, 3: 1}
     assert load(text, score="loss", placeholder="none").best(1)["x"].item() == 4
+
+
+def test_a_floor_keeps_an_exploded_run_from_flattening_the_rest(load, caplog):
+    text = "x,loss\n1,1\n2,2\n3,3\n4,1e9\n5,\n"
+    assert load(text, score="loss", floor=5).scores().tolist() == [1, 0.75, 0.5, 0, 0]
+    assert "floor=" not in caplog.text
+    assert load(text, score="loss").scores()[2] > 0.99
+    assert "the worst score, 1e+09, dwarfs" in caplog.text
 
 
 def test_seeds_curves_and_repeats(load):
@@ -127,7 +138,7 @@ def test_a_new_seed_for_every_run_leaves_no_empty_grid(load):
 
 
 def test_gaps_that_no_column_explains_and_mixed_choices(load):
-    text = "depth,penalty,identity,acc\n3,l1,sqrt,1\nNone,None,0.5,2\n9,None,0.5,3\n,l1,sqrt,4\n"
+    text = "depth,penalty,identity,acc\n3,l1,sqrt,1\nNone,None,0.5,2\n9,None,sqrt,3\n,l1,sqrt,4\n"
     assert description(load(text, score="acc").space).splitlines() == [
         "  depth         3 to 9, whole numbers, if depth_is_set == True",
         "  depth_is_set  False | True",
@@ -177,7 +188,7 @@ def test_the_commands_work_on_an_imported_table(tmp_path, capsys):
     assert json.loads((out / "landscape.json").read_text())["format"] == 2
     assert main(["status", f"landscape={out}"]) == 0
     assert re.search(r"\n20 +1 +0.125 +a +20\n", capsys.readouterr().out)
-    model = surrogates.fit(tunescape.load(out), "rf", settings={}, workers=1, progress=False)
+    model = surrogates.fit(tunescape.load(out), n_folds=3, workers=1, progress=False)
     assert np.diff(model.predict([{"x": 1, "kind": "b"}, {"x": 20, "kind": "a"}])) > 0.5
 
     before = contents(out)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 # What `tunescape.load` takes beside a path. A command that takes these keys reads any file.
 READING_KEYS = (
     *("design", "task", "score", "direction", "space", "hyperparameters", "ignore", "columns"),
-    *("seed_column", "budget_column", "placeholder", "budget", "optimizer_seed", "part"),
+    *("seed_column", "budget_column", "placeholder", "floor", "budget", "optimizer_seed", "part"),
 )
 
 

@@ -29,6 +29,7 @@ def import_(arguments: dict[str, str]) -> None:
       ignore=A,B           not these columns
       seed_column=NAME     if not seed; likewise budget_column=NAME
       placeholder=-1       the score that stands for a crash, or none
+      floor=VALUE          count worse scores as this, so that an exploded run flattens nothing
       columns=A,B,C        the names of all columns, if there is no header
     """
     require(arguments, "path", "out")

@@ -36,6 +36,7 @@ def load(
         seed_column: If it is not `seed`.
         budget_column: If it is not `budget`.
         placeholder: The score that stands for a crash, or "none".
+        floor: A table's scores that are worse than this count as this.
         budget: The budget at which to score, if not the largest.
         optimizer_seed: Only this one of an ARLBench file's optimiser runs.
         part: Only those of PD1's files, such as "matched_phase1".

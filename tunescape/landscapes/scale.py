@@ -77,7 +77,7 @@ class Scale:
     low: float
     high: float
     fill: float  # stands in for the return of a run that has diverged
-    floor: float | None = None
+    floor: float | None = None  # worse returns count as this
     higher_is_better: bool = True
 
     @classmethod
@@ -94,13 +94,24 @@ class Scale:
     @classmethod
     def of(cls, task: Task, returns: NDArray[np.float64]) -> "Scale":
         """As `fit`, with the direction and any natural bounds of an imported task."""
+        floor, higher = task.protocol.get("floor"), task.higher_is_better
+        if floor is not None:
+            returns = _floored(returns, floor, higher)
         scale = cls.fit(returns, task.protocol.get("environment", ""))
-        if not task.higher_is_better:
+        scale = replace(scale, floor=scale.floor if floor is None else floor)
+        if not higher:
             scale = replace(scale, fill=scale.high, higher_is_better=False)
         ends = [scale.low, scale.high, *map(float, task.protocol.get("bounds") or [])]
         return replace(scale, low=min(ends), high=max(ends))
 
     def __call__(self, returns: NDArray[np.float64]) -> NDArray[np.float64]:
-        returns = np.clip(np.where(np.isfinite(returns), returns, self.fill), self.floor, None)
+        returns = np.where(np.isfinite(returns), returns, self.fill)
+        returns = _floored(returns, self.floor, self.higher_is_better)
         gain = returns - self.low if self.higher_is_better else self.high - returns
         return gain / (self.high - self.low or 1.0)
+
+
+def _floored(
+    returns: NDArray[np.float64], floor: float | None, higher: bool
+) -> NDArray[np.float64]:
+    return np.clip(returns, floor, None) if higher else np.clip(returns, None, floor)

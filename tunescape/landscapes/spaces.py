@@ -1,6 +1,7 @@
 """Search spaces: the named ones, those in users' files, and their fit to given configurations."""
 
 import copy
+import json
 import math
 import warnings
 from collections.abc import Callable, Mapping
@@ -113,7 +114,8 @@ def _read(path: Path) -> Any:
         return _read_pcs(path)
     try:
         # OmegaConf's YAML reads 1e-6 as a number. Nothing in the file is interpolated or run.
-        return OmegaConf.to_container(OmegaConf.create(path.read_text("utf-8-sig").expandtabs()))
+        content = OmegaConf.to_container(OmegaConf.create(path.read_text("utf-8-sig").expandtabs()))
+        return json.loads(json.dumps(content, default=str))  # joins JSON's two escapes of an emoji
     except AssertionError:  # OmegaConf's answer to a lone value
         return None
     except (yaml.YAMLError, OmegaConfBaseException, UnicodeError) as error:

@@ -107,8 +107,7 @@ def read_table(
         return read_parquet([path], str(path))
     try:
         if columns:
-            n_skipped, separator = _find_first_row(path, len(columns))
-            header = list(columns)
+            n_skipped, separator, header = _find_first_row(path, columns)
         else:
             n_skipped, separator, header = _find_header(path, known_columns, any_header)
         with pa.input_stream(path) as stream, warnings.catch_warnings():
@@ -215,12 +214,13 @@ def _find_header(
     return header
 
 
-def _find_first_row(path: Path, n_columns: int) -> tuple[int, str]:
-    """How many lines stand above it, and its separator. A comma may be a decimal mark."""
+def _find_first_row(path: Path, columns: Sequence[str]) -> tuple[int, str, list[str]]:
+    """How many lines stand above it, its separator, and a name for each of its cells."""
+    n_columns = len(columns)
     for number, separator, cells in _first_lines(path, "\t;|,"):
         if len(cells) >= n_columns and any(cells[1:]) and not any(cells[n_columns:]):
             header_like = all(map(_WORD.match, cells[:n_columns]))
-            return number - (not header_like), separator
+            return number - (not header_like), separator, [*columns, *cells[n_columns:]]
     raise InputError(f"{path} does not begin with rows of {n_columns} columns")
 
 

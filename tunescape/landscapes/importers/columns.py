@@ -25,7 +25,9 @@ _MEASURED = re.compile(
 _SETTING = re.compile(
     r"(target|max|min|clip|use)_.*|(mixed_)?precision|(.*_)?entropy(?<!cross_entropy)"
 )
-_NUMBER_LIKE = re.compile(r"\W?\d[\d\s.,'\u2019]*%?|#.+[!?]")
+# A mistyped number or a spreadsheet's error, but not log2 or the layers 64x64.
+_NUMBER_LIKE = re.compile(r"(?!\d+([x_-]\d+)+$)(.*\W)?\d.*|#.+[!?]")
+_SUMMARIES = ("total", "totals", "sum", "mean", "average", "avg", "median", "best", "min", "max")
 _DIGITS = re.compile(r"\W*[\d.,]+(e[+-]?\d+)?\W*", re.IGNORECASE)
 _MOST_CHOICES = 50
 _MOST_NUMBERS_AMONG_CHOICES = 8
@@ -56,6 +58,17 @@ def hyperparameter_columns(table: Table, candidates: Iterable[str]) -> dict[str,
             *(table.source, ", ".join(others)),
         )
     return {name: name for name in candidates if name not in others}
+
+
+def refuse_summary(table: Table) -> None:
+    """A spreadsheet's last row of totals would pass for a run, and often for the best."""
+    last, first_column = table.cells.iloc[-1], table.cells.iloc[:, 0]
+    if plain(last.iloc[0]).rstrip(":") in _SUMMARIES and (first_column == last.iloc[0]).sum() == 1:
+        blank = table.cells.isna() | (table.cells == "")
+        if (blank.iloc[-1] & ~blank.iloc[:-1].any()).any() or _DIGITS.fullmatch(
+            str(first_column.iloc[0])
+        ):
+            raise InputError(f"{table.source}, row {last.name} looks like a summary; delete it")
 
 
 def values_of(table: Table, name: str, may_mix: bool) -> np.ndarray:

@@ -77,7 +77,10 @@ def _read_collection(path: Path, options: Options) -> Landscape:
 def _read_table(table: Table, path: Path, options: Options) -> Landscape:
     if arlbench.recognises(table, path, options):
         return arlbench.read(table, path, options)
-    if {"target"} < set(map(plain, table.cells.iloc[0])) <= {"cat", "cont", "target"}:
+    types = list(map(plain, table.cells.iloc[0]))
+    if "target" in types and sum(map(types.count, ("cat", "cont", "target"))) > max(
+        2, len(types) / 2
+    ):
         return _call("hpolib.read_results", table, path, options)
     if list(table.cells)[: len(_LOGREG_COLUMNS)] == _LOGREG_COLUMNS and not options.score:
         return _call("hpolib.read_grid", table, path, options)

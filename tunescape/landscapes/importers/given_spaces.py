@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from ConfigSpace.read_and_write.dictionary import HYPERPARAMETER_DECODERS
 
 from tunescape.errors import InputError, unknown
 from tunescape.landscapes import encoding, spaces
@@ -25,6 +26,9 @@ def read_space(source: Any) -> dict[str, Any]:
     where, content = spaces.space_content(source)
     definitions = spaces.definitions_in(content, where, named=str)
     entries = [entry | {"name": name} for name, entry in definitions.items()]
+    for entry in entries:
+        if (kind := str(entry.get("type"))) not in HYPERPARAMETER_DECODERS:
+            raise unknown("type", kind, HYPERPARAMETER_DECODERS, f"{where}, {entry['name']}")
     with expecting(where, "a valid space"):
         space = _built({"hyperparameters": entries} | spaces.rules_in(content, where))
     return _mixed_choices_as_text(space.to_serialized_dict())

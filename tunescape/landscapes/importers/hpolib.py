@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from tunescape.errors import InputError
@@ -17,6 +18,7 @@ from tunescape.landscapes.spaces import deserialized
 from tunescape.landscapes.tables import Table, plain
 
 _OPTIONS = ("task", "score", "space", "direction")
+_LDA_TAUS = 4 ** np.arange(6)
 
 
 def read_results(table: Table, path: Path, options: Options) -> Landscape:
@@ -26,12 +28,12 @@ def read_results(table: Table, path: Path, options: Options) -> Landscape:
         raise InputError(f"{path} has HPOlib's three header rows, but no results")
     types, conditions = (table.cells.iloc[row].map(plain) for row in (0, 1))
     cells = table.cells.iloc[2:].copy()
-    names = [name for name in cells if types[name] != "target" and name != "fold"]
+    names = [name for name in cells if types[name] in ("cat", "cont") and name != "fold"]
     space = _space_beside(path, names) if options.space is None else options.space
     if space is None:
         space = _space_of_header(replace(table, cells=cells), names, types, conditions)
-    settled = {"space": space, "seed_column": "fold" if "fold" in cells else None}
-    return _read(replace(table, cells=cells), path, replace(options, **settled), "performance")
+    options = replace(options, space=space, seed_column="fold" if "fold" in cells else None)
+    return _read(replace(table, cells=cells), path, options, "performance")
 
 
 def read_grid(table: Table, path: Path, options: Options) -> Landscape:
@@ -39,13 +41,17 @@ def read_grid(table: Table, path: Path, options: Options) -> Landscape:
     options.allow("HPOlib's grids", *_OPTIONS)
     columns = list(table.cells)
     score = "perplexity" if "perplexity" in columns else "validation_error"
+    if score == "perplexity" and not np.isin(table.numbers("tau"), _LDA_TAUS).all():
+        raise InputError(f"{path} is not HPOlib's LDA grid; name the score column with score=")
     names = columns[: columns.index(score)] if options.space is None else None
     return _read(table, path, replace(options, hyperparameters=names), score)
 
 
 def _read(table: Table, path: Path, options: Options, score: str) -> Landscape:
-    settled = {"score": options.score or score, "direction": options.direction or MINIMIZE}
-    return own_table.read(table, path, replace(options, **settled), source="HPOlib")
+    options = replace(
+        options, score=options.score or score, direction=options.direction or MINIMIZE
+    )
+    return own_table.read(table, path, options, source="HPOlib")
 
 
 def _space_beside(path: Path, names: list[str]) -> Path | None:

@@ -1,6 +1,8 @@
 """What a user may say about a file of results, from Python or as the command line's text."""
 
+import math
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -27,6 +29,7 @@ class Options:
     seed_column: str | None = None
     budget_column: str | None = None
     placeholder: float | None = None  # NaN says that there is none
+    floor: float | None = None
     budget: float | None = None
     optimizer_seed: float | None = None
     part: str | None = None
@@ -76,9 +79,11 @@ def _parsed(key: str, value: Any) -> Any:
         if not isinstance(names, Collection):
             raise InputError(f"{key} must be a list of names, not {value!r}")
         return [plain(name) for name in names]
-    if key in ("placeholder", "budget", "optimizer_seed"):
-        try:
-            return float("nan" if key == "placeholder" and plain(value) == "none" else value)
-        except (ValueError, TypeError) as error:
-            raise InputError(f"{key} must be a number, not {value!r}") from error
+    if key in ("placeholder", "floor", "budget", "optimizer_seed"):
+        if key == "placeholder" and plain(value) == "none":
+            return math.nan
+        with suppress(ValueError, TypeError):
+            if math.isfinite(number := float(value)):
+                return number
+        raise InputError(f"{key} must be a number, not {value!r}")
     return value if key == "space" or isinstance(value, Task) else str(value)

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 from optuna import exceptions, storages
 from optuna.distributions import CategoricalDistribution
+from optuna.storages.journal import JournalFileBackend
 from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -66,7 +67,7 @@ def _opened(path: Path) -> Iterator[storages.BaseStorage]:
     try:
         with expecting(path, "Optuna's storage"):
             if not begins_with(path, b"SQLite"):
-                yield storages.JournalStorage(storages.journal.JournalFileBackend(str(path)))
+                yield storages.JournalStorage(JournalFileBackend(str(path)))
                 return
             uri = f"{path.resolve().as_uri()}?mode=ro"
             with closing(sqlite3.connect(uri, uri=True)) as connection:

@@ -81,6 +81,18 @@ def check_best(values: pd.Series, direction: str, table: Table, score: str) -> N
         log.warning("%s", advice)
 
 
+def check_worst(values: pd.Series, direction: str, source: str) -> None:
+    """One exploded run would give all others the same score."""
+    gains = without_placeholders(values.to_numpy()) * (1 if direction == MAXIMIZE else -1)
+    worst, poor, best = np.nanquantile(np.unique(gains), [0, 0.25, 1], method="higher")
+    if 0 < 100 * (best - poor) < best - worst:
+        log.warning(
+            "%s: the worst score, %g, dwarfs the differences among most others; "
+            "floor=VALUE counts every worse score as VALUE",
+            *(source, worst if direction == MAXIMIZE else -worst),
+        )
+
+
 def _words(table: Table, name: str) -> np.ndarray:
     codes, cells = table.distinct(name)
     words = []

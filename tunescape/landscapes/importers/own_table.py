@@ -9,7 +9,7 @@ import pandas as pd
 
 from tunescape.errors import InputError
 from tunescape.landscapes.importers import columns, outcomes
-from tunescape.landscapes.importers.assembly import assemble, results
+from tunescape.landscapes.importers.assembly import assemble, results, without_placeholders
 from tunescape.landscapes.importers.columns import column_of
 from tunescape.landscapes.importers.given_spaces import fitted, names_in, read_space
 from tunescape.landscapes.importers.inferred_spaces import inferred
@@ -19,7 +19,7 @@ from tunescape.landscapes.tables import Table
 from tunescape.landscapes.tasks import Task
 
 _OPTIONS = ("task", "score", "direction", "space", "hyperparameters", "ignore", "columns")
-_OPTIONS_OF_RUNS = ("seed_column", "budget_column", "placeholder", "budget")
+_OPTIONS_OF_RUNS = ("seed_column", "budget_column", "placeholder", "floor", "budget")
 log = logging.getLogger(__name__)
 
 
@@ -30,6 +30,7 @@ def read(table: Table, path: Path, options: Options, source: str = "table") -> L
             f"{path}: name the score column with score=; it has {', '.join(table.cells)}"
         )
     score = column_of(options.score, table)
+    columns.refuse_summary(table)
     direction = options.direction or outcomes.direction_of(score, table.source)
     space = None if options.space is None else read_space(options.space)
     named = _named_hyperparameters(table, options, space)
@@ -58,6 +59,8 @@ def read(table: Table, path: Path, options: Options, source: str = "table") -> L
         ended.index,
         dtype=object,
     )
+    if len(named) > 1 and (unset := cells.isna().all(axis=1)).any():
+        raise InputError(f"{path}, row {unset.idxmax()} has no hyperparameter's value; delete it")
     rows = results(
         cells.groupby(list(cells), dropna=False, sort=False).ngroup().to_numpy(),
         ended["value"].mask(ended["value"] == options.placeholder),
@@ -65,12 +68,15 @@ def read(table: Table, path: Path, options: Options, source: str = "table") -> L
         _axis(table, budget, whole=False) if budget else 1,
         ended["error"].to_numpy(),
     )
-    if rows["value"].isna().all():
+    if np.isnan(without_placeholders(rows["value"].to_numpy())).all():
         raise InputError(f"{path} holds no run with a score in column {score}")
     rows = _repeats_apart(_shared_seeds(rows, table.source))
     configs = cells[~rows["config"].duplicated().to_numpy()]
     searched = inferred(configs, path) if space is None else fitted(space, configs, path)
-    task = Task.recorded(options.name or path.name.partition(".")[0], source, score, direction)
+    if options.floor is None:
+        outcomes.check_worst(rows["value"], direction, table.source)
+    name = options.name or path.name.partition(".")[0]
+    task = Task.recorded(name, source, score, direction, floor=options.floor)
     return assemble(task, searched, rows, path, options.budget)
 
 

@@ -88,6 +88,6 @@ def _curve(trial: dict[str, Any], score: str, final_only: bool) -> tuple[list[An
     values = trial.get(score) if isinstance(trial.get(score), list) else []
     points = dict(zip(trial["global_step"], values, strict=False)) if values else {}
     points.pop(None, None)
-    if trial["status"] != "done" or not points:  # what it had reached is not its result
+    if plain(trial["status"]) != "done" or not points:  # what it had reached is not its result
         points[max(points, default=0)] = np.nan
     return ([1], [points[max(points)]]) if final_only else (list(points), list(points.values()))
