@@ -28,7 +28,8 @@ def read_results(table: Table, path: Path, options: Options) -> Landscape:
         raise InputError(f"{path} has HPOlib's three header rows, but no results")
     types, conditions = (table.cells.iloc[row].map(plain) for row in (0, 1))
     cells = table.cells.iloc[2:].copy()
-    names = [name for name in cells if types[name] in ("cat", "cont") and name != "fold"]
+    inputs = types.isin(["cat", "cont"]) | conditions.str.fullmatch("false|.+=.+")
+    names = [name for name in cells.columns[inputs] if name != "fold"]
     space = _space_beside(path, names) if options.space is None else options.space
     if space is None:
         space = _space_of_header(replace(table, cells=cells), names, types, conditions)
