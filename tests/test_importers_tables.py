@@ -130,6 +130,8 @@ def test_seeds_curves_and_repeats(load):
     assert_array_equal(landscape.returns, expected)
     assert landscape.status[1].tolist() == ["failed", "missing"]
     assert load(text, budget=1, **options).best(1)["x"].item() == 2
+    assert_array_equal(load(text, score="acc").returns, expected)
+    assert "epoch" in load("x,epoch,acc\n1,5,.1\n2,9,.2\n", score="acc").space
 
 
 def test_a_new_seed_for_every_run_leaves_no_empty_grid(load):

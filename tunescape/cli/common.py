@@ -64,6 +64,7 @@ def print_best(landscape: "Landscape") -> None:
         digits = "{:.1f}" if landscape.task.trainable else "{:.5g}"
         final = landscape.final_returns()[best.index].map(digits.format)
         best.insert(1, landscape.task.protocol.get("score", "return"), final, allow_duplicates=True)
+        best = best.astype(object).where(best.notna(), float("nan"))  # or some gaps show as <NA>
         print("\nBest configurations, by final score over seeds:")
         print(
             best.rename_axis("config", axis=1).to_string(float_format="{:.3g}".format, na_rep="-")

@@ -34,16 +34,13 @@ def import_(arguments: dict[str, str]) -> None:
     """
     require(arguments, "path", "out")
     options = given(take(arguments, "path", "out", *READING_KEYS))
-    if arguments:  # an ARLBench task's fields, or misspelt keys
-        task = (
-            {"task": options["task"]}
-            if any("." in key for key in arguments) and "task" in options
-            else {}
-        )
-        config = configs.compose(
-            "import", task | arguments, other_keys=["path", "out", *READING_KEYS]
-        )
+    keys = ["path", "out", *(key for key in READING_KEYS if key != "task")]
+    if any(key.startswith("task.") for key in arguments):
+        require(options, "task")
+        config = configs.compose("import", {"task": options["task"]} | arguments, other_keys=keys)
         options["task"] = as_task(options["task"], config["task"])
+    else:
+        require(arguments, optional=("task", *keys))
     landscape = tunescape.import_file(**options)
     print(f"{landscape}\n{described(landscape)}")
 

@@ -65,12 +65,18 @@ class Table:
         """A column as floats, NaN where a cell is empty."""
         if self.cells[column].dtype.kind in "fiu":
             return self.cells[column].to_numpy(float, na_value=np.nan)
-        codes, values = self.distinct(column, whole)
-        for code, value in enumerate(values):
-            if isinstance(value, str | bool):
-                where = self.where(self.first_row(codes == code), column)
-                raise InputError(f"{where} must be a number or empty, not {value!r}")
-        return np.array(values, dtype=float)[codes]
+        return self.as_numbers(column, *self.distinct(column, whole))
+
+    def as_numbers(
+        self, column: str, codes: np.ndarray, values: list[Any], needed: Any = True
+    ) -> np.ndarray:
+        """What `distinct` gave, as floats. Where not `needed`, any cell gives NaN."""
+        is_text = np.array([isinstance(value, str | bool) for value in values], bool)
+        if (wrong := is_text[codes] & needed).any():
+            where, value = self.where(self.first_row(wrong), column), values[codes[wrong.argmax()]]
+            raise InputError(f"{where} must be a number or empty, not {value!r}")
+        numbers = np.where(is_text, np.nan, np.array(values, object)).astype(float)
+        return np.where(needed, numbers[codes], np.nan)
 
     def first_row(self, mask: np.ndarray) -> Any:
         return self.cells.index[np.argmax(mask)]

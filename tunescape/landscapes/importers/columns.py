@@ -3,20 +3,23 @@
 import logging
 import math
 import re
-from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tunescape.errors import InputError, unknown
-from tunescape.landscapes.importers.outcomes import MEASURES
+from tunescape.landscapes.importers.options import Options
+from tunescape.landscapes.importers.outcomes import MEASURES, STATE_COLUMNS
 from tunescape.landscapes.tables import Table, plain
 
 # Of Optuna's, scikit-learn's and Ray Tune's tables.
 _PREFIXES = ("params_", "param_", "config/")
+_SEEDS = ("seed", "random_seed", "random_state", "training_seed")
+_STEPS = ("training_steps", "global_step", "step", "timestep", "epoch", "iteration")
 _BOOKKEEPING = re.compile(
     r"id|index|number|name|run|trial|job|rank|notes?|comments?|date|timestamp|datetime.*|unnamed:.*"
     r"|(run|trial|job|config|experiment)_(id|name|number|dir)|(created|started|finished)(_at)?"
+    r"|host(name)?|path|url|(error_)?message|exception|traceback"
 )
 _MEASURED = re.compile(
     rf"(.*[\W_])?({'|'.join(' '.join(MEASURES.values()).split())}|performance|walltime)"
@@ -34,20 +37,51 @@ _MOST_NUMBERS_AMONG_CHOICES = 8
 log = logging.getLogger(__name__)
 
 
+class Roles(NamedTuple):
+    hyperparameters: dict[str, str]  # each one's column
+    seed: str | None
+    budget: str | None
+    states: list[str]
+
+
 def column_of(name: str, table: Table) -> str:
-    if (found := find_column(name, table)) is None:
-        raise unknown("column", name, table.cells, table.source)
-    return found
+    for prefix in ("", *_PREFIXES):
+        if prefix + plain(name) in table.cells:
+            return prefix + plain(name)
+    raise unknown("column", name, table.cells, table.source)
 
 
-def find_column(name: str, table: Table) -> str | None:
-    spellings = (prefix + plain(name) for prefix in ("", *_PREFIXES))
-    return next((spelling for spelling in spellings if spelling in table.cells), None)
+def roles(table: Table, score: str, options: Options, in_space: list[str] | None) -> Roles:
+    """What the options say, and for the other columns what their names and values suggest."""
+    if in_space and options.hyperparameters:
+        raise InputError("space= names the hyperparameters, so leave out hyperparameters=")
+    named = {name: column_of(name, table) for name in in_space or options.hyperparameters or []}
+    if score in named.values():
+        raise InputError(f"{table.source}: {score} cannot be both the score and a hyperparameter")
+    seed, budget = (n and column_of(n, table) for n in (options.seed_column, options.budget_column))
+    taken = {score, seed, budget, *named.values()}
+    taken |= {column_of(name, table) for name in options.ignore or []}
+    free = [name for name in table.cells if name not in taken]
+    seed = seed or next((name for name in _SEEDS if name in free), None)
+    budget = budget or ("budget" if "budget" in free else None)
+    states = [name for name in free if name in STATE_COLUMNS]
+    named = named or _hyperparameters(table, [n for n in free if n not in (seed, budget, *states)])
+
+    steps = None if budget else next((name for name in _STEPS if name in free), None)
+    others = {name: column for name, column in named.items() if column != steps}
+    run = [*others.values(), *filter(None, [seed])]
+    if steps and others and table.cells.duplicated(run, keep=False).mean() > 0.5:
+        log.warning(
+            "%s: runs have several rows, so %s is taken as their budget", table.source, steps
+        )
+        named, budget = others, steps
+    if not named:
+        raise InputError(f"{table.source} has no column of a hyperparameter")
+    return Roles(named, seed, budget, states)
 
 
-def hyperparameter_columns(table: Table, candidates: Iterable[str]) -> dict[str, str]:
-    """Each hyperparameter's column: all but ids, notes and other measures, which are named."""
-    candidates = list(candidates)
+def _hyperparameters(table: Table, candidates: list[str]) -> dict[str, str]:
+    """All but ids, notes and other measures, which a warning names."""
     for prefix in _PREFIXES:
         if marked := {n.removeprefix(prefix): n for n in candidates if n.startswith(prefix)}:
             return marked
@@ -63,12 +97,15 @@ def hyperparameter_columns(table: Table, candidates: Iterable[str]) -> dict[str,
 def refuse_summary(table: Table) -> None:
     """A spreadsheet's last row of totals would pass for a run, and often for the best."""
     last, first_column = table.cells.iloc[-1], table.cells.iloc[:, 0]
-    if plain(last.iloc[0]).rstrip(":") in _SUMMARIES and (first_column == last.iloc[0]).sum() == 1:
-        blank = table.cells.isna() | (table.cells == "")
-        if (blank.iloc[-1] & ~blank.iloc[:-1].any()).any() or _DIGITS.fullmatch(
-            str(first_column.iloc[0])
-        ):
-            raise InputError(f"{table.source}, row {last.name} looks like a summary; delete it")
+    if (
+        plain(last.iloc[0]).rstrip(":") not in _SUMMARIES
+        or (first_column == last.iloc[0]).sum() > 1
+    ):
+        return
+    blank = table.cells.isna() | (table.cells == "")
+    has_new_gaps = (blank.iloc[-1] & ~blank.iloc[:-1].any()).any()
+    if has_new_gaps or _DIGITS.fullmatch(str(first_column.iloc[0])):
+        raise InputError(f"{table.source}, row {last.name} looks like a summary; delete it")
 
 
 def values_of(table: Table, name: str, may_mix: bool) -> np.ndarray:
@@ -99,8 +136,7 @@ def _is_no_setting(table: Table, name: str) -> bool:
         return True
     cells = table.cells[name]
     texts = list(map(str, cells.unique()))
-    if (
-        sum(bool(_DIGITS.fullmatch(text)) for text in texts) > len(texts) / 2
-    ):  # as text, `loss` is a choice
+    n_numbers = sum(bool(_DIGITS.fullmatch(text)) for text in texts)
+    if n_numbers > len(texts) / 2:  # as text, `loss` is a choice
         return bool(_MEASURED.fullmatch(name)) and not _SETTING.fullmatch(name)
     return len(texts) > _MOST_CHOICES or len(texts) == len(cells) > 10

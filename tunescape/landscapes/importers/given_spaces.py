@@ -18,6 +18,7 @@ from tunescape.landscapes.spaces import Definition
 from tunescape.landscapes.tables import plain
 
 _LISTS = ("choices", "sequence")
+_WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0, "none": "", "null": ""}
 log = logging.getLogger(__name__)
 
 
@@ -101,9 +102,7 @@ def _meaning(value: Any) -> Any:
     try:
         return float(value)
     except (ValueError, TypeError):
-        return {"true": 1, "yes": 1, "false": 0, "no": 0, "none": "", "null": ""}.get(
-            str(text), text
-        )
+        return _WORDS.get(str(text), text)
 
 
 def _active(

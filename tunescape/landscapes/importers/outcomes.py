@@ -2,7 +2,6 @@
 
 import logging
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -50,14 +49,14 @@ def direction_of(score: str, source: str) -> str:
 def outcomes(table: Table, score: str, state_columns: list[str]) -> pd.DataFrame:
     """Each row's `value`, its `error` if it failed, and whether it has `ended`."""
     codes, cells = table.distinct(score)
-    in_score = np.array([plain(c) if plain(c) in _STATES else "done" for c in cells], object)[codes]
-    words = pd.Series(in_score, table.cells.index)
+    stated = [plain(cell) if isinstance(cell, str) else None for cell in cells]
+    words = pd.Series(
+        np.array([w if w in _STATES else "done" for w in stated])[codes], table.cells.index
+    )
     for name in state_columns:
         words = words.where(words.map(_STATES) != Status.DONE, _words(table, name))
     states = words.map(_STATES)
-    done = (states == Status.DONE).to_numpy()
-    values = np.full(len(done), np.nan)
-    values[done] = replace(table, cells=table.cells[done]).numbers(score)
+    values = table.as_numbers(score, codes, cells, needed=(states == Status.DONE).to_numpy())
     errors = ("the table says " + words).where(states == Status.FAILED)
     return pd.DataFrame({"value": values, "error": errors, "ended": states != Status.MISSING})
 

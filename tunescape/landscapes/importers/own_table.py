@@ -33,26 +33,16 @@ def read(table: Table, path: Path, options: Options, source: str = "table") -> L
     columns.refuse_summary(table)
     direction = options.direction or outcomes.direction_of(score, table.source)
     space = None if options.space is None else read_space(options.space)
-    named = _named_hyperparameters(table, options, space)
-    if score in named.values():
-        raise InputError(f"{path}: {score} cannot be both the score and a hyperparameter")
-    ignored = {column_of(name, table) for name in options.ignore or []}
-    free = [name for name in table.cells if name not in {score, *ignored, *named.values()}]
-    seed, budget = (
-        column_of(given, table) if given else usual if usual in free else None
-        for given, usual in [(options.seed_column, "seed"), (options.budget_column, "budget")]
-    )
-    states = [name for name in free if name in outcomes.STATE_COLUMNS]
-    roles = [name for name in (score, seed, budget, *states) if name]
-    named = named or columns.hyperparameter_columns(table, (n for n in free if n not in roles))
-    if not named:
-        raise InputError(f"{path} has no column of a hyperparameter")
-    table = replace(table, cells=table.cells[list(dict.fromkeys([*roles, *named.values()]))])
+    roles = columns.roles(table, score, options, None if space is None else names_in(space))
+    named, seed, budget = roles.hyperparameters, roles.seed, roles.budget
+    used = dict.fromkeys([score, seed, budget, *roles.states, *named.values()])
+    table = replace(table, cells=table.cells[[name for name in used if name]])
 
-    ended = outcomes.outcomes(table, score, states).query("ended")
+    ended = outcomes.outcomes(table, score, roles.states).query("ended")
     if options.placeholder is None:
         outcomes.check_best(ended["value"], direction, table, score)
-    table = replace(table, cells=table.cells.loc[ended.index])
+    if len(ended) < len(table.cells):
+        table = replace(table, cells=table.cells.loc[ended.index])
     may_mix = space is not None
     cells = pd.DataFrame(
         {name: columns.values_of(table, column, may_mix) for name, column in named.items()},
@@ -78,14 +68,6 @@ def read(table: Table, path: Path, options: Options, source: str = "table") -> L
     name = options.name or path.name.partition(".")[0]
     task = Task.recorded(name, source, score, direction, floor=options.floor)
     return assemble(task, searched, rows, path, options.budget)
-
-
-def _named_hyperparameters(table: Table, options: Options, space: dict | None) -> dict[str, str]:
-    if space is None:
-        return {name: column_of(name, table) for name in options.hyperparameters or []}
-    if options.hyperparameters:
-        raise InputError("space= names the hyperparameters, so leave out hyperparameters=")
-    return {name: column_of(name, table) for name in names_in(space)}
 
 
 def _axis(table: Table, name: str, whole: bool) -> np.ndarray:
