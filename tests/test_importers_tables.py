@@ -213,6 +213,14 @@ def test_tables_of_several_optimizers_share_a_space(tmp_path):
     assert found.parts["rmse"].max() < 1e-9
 
 
+def test_imported_designs_combine(tmp_path):
+    for design, rows in {"a": "1,1\n2,2", "b": "3,3\n9,5"}.items():
+        path = written(tmp_path / "sweep.csv", f"x,loss\n{rows}")
+        tunescape.import_file(path, tmp_path / "out", design=design, score="loss")
+    both = tunescape.load(tmp_path / "out", design="a+b")
+    assert (both.scores().tolist(), both.space["x"].upper) == ([1, 0.75, 0.5, 0], 9)
+
+
 def test_parquet_with_too_many_rows_is_refused(tmp_path, monkeypatch):
     pd.read_csv(io.StringIO(CLEAN)).to_parquet(tmp_path / "a.parquet")
     monkeypatch.setattr(tables, "MOST_ROWS", 3)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from tunescape.errors import InputError
 from tunescape.landscapes import configurations, spaces
+from tunescape.landscapes.importers.given_spaces import fitted
 from tunescape.landscapes.landscape import Landscape, Status
 from tunescape.landscapes.scale import Scale
 
@@ -21,10 +22,7 @@ def combined(parts: Sequence[Landscape]) -> Landscape:
     first, task = parts[0], parts[0].task
     if any(not np.array_equal(part.budgets, first.budgets) for part in parts):
         raise InputError("designs with different checkpoints cannot be combined")
-    names = {name for part in parts for name in part.configs}
-    tables = [configurations.completed(part.configs, task, names) for part in parts]
-    configs = pd.concat(tables, ignore_index=True)
-    widest = max(parts, key=lambda part: len(part.space)).space
+    configs, space = _searched(parts)
     seeds = pd.Index(np.concatenate([part.seeds for part in parts])).unique()
 
     def stacked(field: str, gap: Any) -> np.ndarray:
@@ -39,11 +37,24 @@ def combined(parts: Sequence[Landscape]) -> Landscape:
     returns = stacked("returns", np.nan)
     return replace(
         first,
-        serialized_space=spaces.covering(widest, configs, task).to_serialized_dict(),
+        serialized_space=space,
         configs=configs,
         seeds=seeds.to_numpy(),
         returns=returns,
         status=stacked("status", Status.MISSING.value),
         errors=stacked("errors", None),
-        scale=Scale.fit(returns, task.protocol["environment"]),
+        scale=Scale.of(task, returns),
     )
+
+
+def _searched(parts: Sequence[Landscape]) -> tuple[pd.DataFrame, dict[str, Any]]:
+    task, names = parts[0].task, {name for part in parts for name in part.configs}
+    if not task.trainable:  # so there is no baseline
+        if any(set(part.configs) != names for part in parts):
+            raise InputError("imported designs with different hyperparameters cannot be combined")
+        configs = pd.concat([part.configs for part in parts], ignore_index=True)
+        return fitted(parts[0].serialized_space, configs, "the designs")
+    tables = [configurations.completed(part.configs, task, names) for part in parts]
+    configs = pd.concat(tables, ignore_index=True)
+    widest = max(parts, key=lambda part: len(part.space)).space
+    return configs, spaces.covering(widest, configs, task).to_serialized_dict()
