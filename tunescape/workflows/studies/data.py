@@ -1,0 +1,112 @@
+"""Finding the landscapes that studies are given, and telling what kind each is."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import tunescape
+from tunescape.errors import InputError
+from tunescape.landscapes.designs import TRUTH_PREFIX
+from tunescape.landscapes.landscape import Landscape
+from tunescape.landscapes.spaces import load_space
+from tunescape.landscapes.store import Store
+from tunescape.workflows.studies.units import UNITS
+
+_OPTIMIZERS = ("rs", "random", "smac", "smac_mf", "tpe", "gp")
+_RESULT_FILES = ("*.csv", "*.csv.gz", "*.parquet", "*.tar.gz", "*.zip")
+_WHOLE_FOLDERS = ("landscape.json", "config.parquet.gzip")
+log = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class Entry:
+    name: str
+    landscape: Landscape
+    optimizer: str | None = None  # that chose its configurations, if they are no random sample
+    folder: Path | None = None
+    design: str | None = None
+
+    @property
+    def task(self) -> str:
+        return self.landscape.task.name
+
+    @property
+    def suite(self) -> str:
+        task = self.landscape.task
+        return "ARLBench" if task.trainable else task.protocol["source"]
+
+    @property
+    def is_reduced(self) -> bool:
+        task = self.landscape.task
+        return task.trainable and set(self.landscape.space) < set(load_space(None, task))
+
+
+@dataclass
+class Data:
+    entries: list[Entry] = field(default_factory=list)
+    yahpo: Path | None = None  # the folder of YAHPO Gym's LCBench model
+
+    @classmethod
+    def found(cls, sources: Iterable[str | Path]) -> "Data":
+        """Each source is what `tunescape.load` reads, or a folder to search for such."""
+        data = cls()
+        for source in sources:
+            path = Path(source).expanduser()
+            if _is_collection(path):
+                data._search(path)
+            else:
+                data.entries += _entries(source)
+        if not data.entries:
+            raise InputError("data= holds no landscape")
+        names = [entry.name for entry in data.entries]
+        for index, entry in enumerate(data.entries):
+            if repeats := names[:index].count(entry.name):
+                entry.name += f" ({repeats + 1})"
+        return data
+
+    def samples(self, *suites: str) -> list[Entry]:
+        """The landscapes of whole spaces that no optimiser chose, of these suites or of any."""
+        wanted = [entry for entry in self.entries if entry.suite in suites or not suites]
+        return [entry for entry in wanted if not entry.optimizer and not entry.is_reduced]
+
+    def searches(self) -> dict[str, list[Entry]]:
+        """Optimisers' runs in whole spaces, by task."""
+        runs = [entry for entry in self.entries if entry.optimizer and not entry.is_reduced]
+        return {each.task: [run for run in runs if run.task == each.task] for each in runs}
+
+    def _search(self, folder: Path) -> None:
+        if any((folder / name).exists() for name in (UNITS, "surrogate.parquet")):
+            return  # our own output
+        if (folder / "model.onnx").is_file():
+            self.yahpo = folder if folder.name == "lcbench" else self.yahpo
+            return
+        for path in sorted(folder.glob("[!.]*")):
+            if _is_collection(path):
+                self._search(path)
+            elif path.is_dir() or any(map(path.match, _RESULT_FILES)):
+                try:
+                    self.entries += _entries(path)
+                except InputError as error:
+                    log.warning("left out: %s", error)
+
+
+def _is_collection(path: Path) -> bool:
+    return path.is_dir() and not any((path / name).exists() for name in _WHOLE_FOLDERS)
+
+
+def _entries(source: str | Path) -> Iterator[Entry]:
+    store = Store(source)
+    if not store.exists():
+        # ARLBench keeps each optimiser's files in a folder of its name.
+        kind = Path(str(source).partition("arlbench:")[2] or source).parent.name
+        landscape, optimizer = tunescape.load(source), kind if kind in _OPTIMIZERS else None
+        yield Entry(" ".join(filter(None, [landscape.task.name, optimizer])), landscape, optimizer)
+        return
+    for name in store.designs.names():
+        if not name.startswith(TRUTH_PREFIX):
+            landscape = store.load(name)
+            maker = store.designs.read(name, landscape.task).source.get("optimizer")
+            optimizer = maker or (name if name in _OPTIMIZERS else None)
+            label = store.folder.resolve().name + f" {name}" * (name != "sample")
+            yield Entry(label, landscape, optimizer, store.folder, name)

@@ -1,0 +1,120 @@
+"""More data, better data and smaller spaces: the paper's section 7."""
+
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+
+from tunescape.landscapes.combining import combined
+from tunescape.landscapes.landscape import Landscape
+from tunescape.report import figures
+from tunescape.workflows.studies.lab import (
+    GET_SEARCHES,
+    METRICS,
+    Finding,
+    Lab,
+    Outcome,
+    by_measure,
+    medians,
+    needing,
+    seed_counts,
+    sizes,
+)
+
+
+def scaling(lab: Lab) -> Outcome:
+    """Quality against the number of configurations and of seeds (Figure 6)."""
+    units = []
+    for entry in lab.extended():
+        whole = lab.cut(entry.landscape)
+        parts = [("configurations", n, lab.cut(entry.landscape, n)) for n in sizes(whole)]
+        parts += [("seeds", n, lab.cut(entry.landscape, n_seeds=n)) for n in seed_counts(whole)]
+        units += [lab.fit(part, {"of": of, "n": n, "landscape": entry.name}) for of, n, part in parts]
+    fits = lab.shelf.table(units)
+    summary, findings, drawn = medians(fits, ["of", "n"]), [], {}
+    for of, rows in summary.groupby("of"):
+        tau = rows.set_index("n")["tau"].sort_index()
+        if len(tau) > 2:
+            steps = tau.diff().dropna() / tau.index.to_series().diff().dropna()
+            here = "tau " + ", ".join(f"{value:.2f} at {n}" for n, value in tau.items())
+            agrees = tau.iloc[-1] > tau.iloc[0] and steps.iloc[-1] < steps.max() / 2
+            findings.append(Finding(f"More {of} help, by ever less", here, agrees))
+        means = _means(fits[fits["of"] == of], ["landscape", "n"])
+        drawn[of] = partial(figures.lines, means, "n", "value", "landscape", facet="measure", log_x=True)
+    return Outcome({"medians": summary, "fits": fits}, drawn, findings)
+
+
+def better_data(lab: Lab) -> Outcome:
+    """Whole learning curves, and SMAC's configurations added to the sample (Figure 7)."""
+    units = []
+    smac = [entry for entry in lab.data.entries if entry.optimizer == "smac"]
+    pairs = [
+        (entry, search)
+        for search in needing(smac, "SMAC's runs", GET_SEARCHES)
+        for entry in lab.data.entries
+        if not entry.optimizer and _alike(entry.landscape, search.landscape)
+    ]
+    for entry, search in needing(pairs, "the sample of a task that SMAC searched", GET_SEARCHES):
+        sample, name = lab.cut(entry.landscape), {"landscape": entry.name}
+        both = combined([_final(sample), _final(search.landscape)]).with_scale(sample.scale)
+        units.append(lab.fit(sample, {"data": "sample"} | name))
+        units.append(lab.fit(sample, {"data": "with curves"} | name, curves=True))
+        units.append(lab.fit(both, {"data": "with SMAC"} | name))
+    fits = lab.shelf.table(units)
+    summary = medians(fits, "data")
+    found, findings = summary.set_index("data"), []
+    if {"sample", "with curves"} <= set(found.index):
+        before, after = found.loc[["sample", "with curves"], "tau"]
+        here = f"tau {before:.2f} becomes {after:.2f}"
+        findings.append(Finding("Learning curves barely change it", here, abs(after - before) < 0.05))
+    if {"sample", "with SMAC"} <= set(found.index):
+        before, after = found.loc[["sample", "with SMAC"], "top_rmse"]
+        here = f"{before:.3f} becomes {after:.3f}"
+        findings.append(Finding("SMAC's data lowers the top-10% RMSE", here, after < before))
+    drawn = {"data": partial(figures.boxes, by_measure(fits), "landscape", "value", "data", "measure")}
+    return Outcome({"medians": summary, "fits": fits}, drawn, findings)
+
+
+def reduced_spaces(lab: Lab) -> Outcome:
+    """Surrogates of reduced spaces beside those of the whole space (Figure 8)."""
+    pairs = [
+        (whole, entry)
+        for entry in lab.data.entries
+        for whole in lab.data.samples("ARLBench")
+        if entry.is_reduced and not entry.optimizer and entry.landscape.task == whole.landscape.task
+    ]
+    command = "tunescape reduce landscape=DIR out=FILE, then tunescape generate space=FILE"
+    needing(pairs, "a task's landscapes in its whole space and in a reduced one", command)
+    units = [
+        lab.fit(
+            lab.cut(entry.landscape.with_scale(whole.landscape.scale), size),
+            {"task": entry.task, "landscape": entry.name, "n": size},
+        )
+        for entry, whole in {each: whole for whole, entry in pairs for each in (whole, entry)}.items()
+        for size in sizes(lab.cut(entry.landscape))
+    ]
+    fits = lab.shelf.table(units)
+    summary = medians(fits, ["task", "landscape", "n"]).drop(columns="landscapes")
+    errors, findings = summary.pivot(index="n", columns="landscape", values="rmse"), []
+    for whole, entry in pairs:
+        if len(both := errors.reindex(columns=[whole.name, entry.name]).dropna()):
+            before, after = both.iloc[-1]
+            here = f"{entry.name}: {before:.3f} becomes {after:.3f} at {both.index[-1]}"
+            findings.append(Finding("A well reduced space lowers the RMSE", here, after < before))
+    means = _means(fits, ["landscape", "n"])
+    drawn = partial(figures.lines, means, "n", "value", "landscape", facet="measure", log_x=True)
+    return Outcome({"medians": summary, "fits": fits}, {"spaces": drawn}, findings)
+
+
+def _means(fits: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    return by_measure(fits.groupby(by, as_index=False)[METRICS].mean())
+
+
+def _alike(first: Landscape, second: Landscape) -> bool:
+    facts = [(each.task.name, set(each.configs), each.budgets[-1]) for each in (first, second)]
+    return facts[0] == facts[1]
+
+
+def _final(landscape: Landscape) -> Landscape:
+    """An optimiser's runs may have no other checkpoint."""
+    return replace(landscape, returns=landscape.returns[..., -1:], budgets=landscape.budgets[-1:])

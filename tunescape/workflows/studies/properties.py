@@ -1,0 +1,140 @@
+"""What makes landscapes hard: the paper's section 6, and appendices C and G to I."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from sklearn.neighbors import NearestNeighbors
+
+from tunescape import analysis
+from tunescape.landscapes.landscape import Landscape
+from tunescape.report import figures
+from tunescape.workflows.studies.lab import (
+    GET_ARLBENCH,
+    PAPER_SEEDS,
+    Finding,
+    Lab,
+    Outcome,
+    medians,
+    needing,
+    seed_counts,
+)
+from tunescape.workflows.studies.units import Unit
+
+
+def spreads(lab: Lab) -> Outcome:
+    """How much of the scale each landscape covers, and where its scores lie (Figure 3)."""
+    found, scores = _each(lab, distribution), _each(lab, all_scores)
+    summary = medians(found, "suite", ["spread", "50%"]).rename(columns={"50%": "median score"})
+    suites, findings = summary.set_index("suite"), []
+    if {"ARLBench", "LCBench"} <= set(suites.index):
+        rl, supervised = suites.loc["ARLBench"], suites.loc["LCBench"]
+        paper = "ARLBench's tasks cover about 90% of the scale, LCBench's about 50%"
+        here = f"{rl['spread']:.0%} and {supervised['spread']:.0%}"
+        findings.append(Finding(paper, here, rl["spread"] > supervised["spread"]))
+        paper = "Most of ARLBench's scores are below 0.5, and LCBench's above"
+        here = f"medians {rl['median score']:.2f} and {supervised['median score']:.2f}"
+        findings.append(Finding(paper, here, rl["median score"] < 0.5 < supervised["median score"]))
+    drawn = {
+        "spreads": partial(figures.boxes, found, "suite", "spread"),
+        "scores": partial(figures.boxes, scores, "landscape", "score", "suite"),
+    }
+    return Outcome({"medians": summary, "landscapes": found}, drawn, findings)
+
+
+def reachability(lab: Lab) -> Outcome:
+    """The share of configurations that can climb to the best (Figures 4, 13 and 14)."""
+    found = _each(lab, reached)
+    summary = found[found["k"] == 10].pivot_table("share", "tolerance", "suite", "median")
+    findings = []
+    if {"ARLBench", "LCBench"} <= set(summary):
+        rl, supervised = summary["ARLBench"], summary["LCBench"]
+        paper = "RL landscapes are less reachable than supervised ones at every tolerance"
+        here = ", ".join(f"{rl[at]:.2f} against {supervised[at]:.2f} at {at:g}" for at in (0, 0.02, 0.1))
+        findings.append(Finding(paper, here, (rl < supervised).all()))
+    drawn = {"reachability": partial(figures.boxes, found, "tolerance", "share", "suite", "k")}
+    tables = {"medians at k=10": summary.rename_axis(columns=None).reset_index(), "landscapes": found}
+    return Outcome(tables, drawn, findings)
+
+
+def noise(lab: Lab) -> Outcome:
+    """Bootstrap intervals, and Levene's test of equal noise (Figures 5 and 42 to 45)."""
+    several = [entry for entry in lab.data.entries if len(entry.landscape.seeds) >= PAPER_SEEDS]
+    needing([each for each in several if not each.optimizer], "three seeds or more", GET_ARLBENCH)
+    widths, tests = _each(lab, intervals, PAPER_SEEDS), _each(lab, levene, PAPER_SEEDS)
+    groups = widths.groupby(["suite", "seeds"], sort=False)["width"]
+    summary, findings = groups.agg(["median", "max"]), []
+    if ("ARLBench", PAPER_SEEDS) in summary.index:
+        middle, most = summary.loc["ARLBench", PAPER_SEEDS]
+        paper = "At three seeds, ARLBench's intervals have a median width of 5% and reach 57%"
+        findings.append(Finding(paper, f"{middle:.1%} and {most:.0%}", 0.025 < middle < 0.1))
+        rl = tests[tests["suite"] == "ARLBench"].dropna()
+        paper = "Levene's test rejects equal noise in nearly every case"
+        n_rejected = (rl["p"] < 0.05).sum()
+        findings.append(Finding(paper, f"{n_rejected} of {len(rl)}", n_rejected >= 0.9 * len(rl)))
+    at_most = widths[widths["seeds"] == widths.groupby("landscape")["seeds"].transform("max")]
+    drawn = {
+        "widths": partial(figures.boxes, widths, "seeds", "width", "suite"),
+        "against scores": partial(figures.noise, at_most, "landscape"),
+    }
+    tables = {"interval widths": summary.reset_index(), "Levene's test": tests, "intervals": widths}
+    return Outcome(tables, drawn, findings)
+
+
+def mds(lab: Lab) -> Outcome:
+    """Maps of the landscapes, and how alike in score neighbours on them are (Figures 46 to 49)."""
+    places = _each(lab, mapped)
+    groups = places.groupby(["suite", "landscape"], sort=False)[["score", "nearest score"]]
+    alike = groups.apply(lambda rows: rows.corr("spearman").iloc[0, 1]).rename("correlation")
+    summary = medians(alike.reset_index(), "suite", ["correlation"])
+    suites, findings = summary.set_index("suite")["correlation"], []
+    if {"ARLBench", "LCBench"} <= set(suites.index):
+        paper = "Good and poor configurations are more mixed on ARLBench's maps than on LCBench's"
+        here = f"neighbours correlate at {suites['ARLBench']:.2f} and {suites['LCBench']:.2f}"
+        findings.append(Finding(paper, here, suites["ARLBench"] < suites["LCBench"]))
+    drawn = {"maps": partial(figures.mds_map, places[["landscape", "x", "y", "score"]], "landscape")}
+    return Outcome({"medians": summary, "places": places}, drawn, findings)
+
+
+def distribution(landscape: Landscape) -> pd.DataFrame:
+    return analysis.distribution(landscape).to_frame().T
+
+
+def all_scores(landscape: Landscape) -> pd.DataFrame:
+    return landscape.scores().to_frame("score")
+
+
+def reached(landscape: Landscape) -> pd.DataFrame:
+    return analysis.reachability(landscape).stack().rename("share").reset_index()
+
+
+def intervals(landscape: Landscape) -> pd.DataFrame:
+    return pd.concat(
+        analysis.bootstrap_intervals(landscape.select(seeds=range(count))).assign(seeds=count)
+        for count in seed_counts(landscape)[1:]
+    )
+
+
+def levene(landscape: Landscape) -> pd.DataFrame:
+    return analysis.levene(landscape).reset_index(names="of")
+
+
+def mapped(landscape: Landscape) -> pd.DataFrame:
+    places = analysis.mds(landscape)
+    nearest = NearestNeighbors(n_neighbors=1).fit(places[["x", "y"]]).kneighbors()[1][:, 0]
+    return places.assign(**{"nearest score": places["score"].to_numpy()[nearest]})
+
+
+def _each(lab: Lab, function: Any, fewest_seeds: int = 1) -> pd.DataFrame:
+    """On every random sample. Reduced spaces count as a suite of their own."""
+    return lab.shelf.table(
+        [
+            Unit(
+                function,
+                {"landscape": lab.cut(entry.landscape)},
+                {"suite": "reduced" if entry.is_reduced else entry.suite, "landscape": entry.name},
+            )
+            for entry in lab.data.entries
+            if not entry.optimizer and len(entry.landscape.seeds) >= fewest_seeds
+        ]
+    )
