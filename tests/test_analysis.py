@@ -96,6 +96,14 @@ def test_corrected_lpi_leaves_out_seed_noise():
     assert found["importance"].between(found["low"], found["high"]).all()
 
 
+@pytest.mark.parametrize("n_seeds", [3, 5])
+def test_lpis_intervals_cover_the_truth_at_few_seeds(n_seeds):
+    objective = noisy(interacting, 0.4, n_seeds)
+    found = [table.loc["b"] for table in analysis.lpis(objective, CUBE, [ZEROS] * 60)]
+    assert np.mean([row["corrected_low"] < 0.8 < row["corrected_high"] for row in found]) > 0.88
+    assert "low" not in analysis.lpi(noisy(interacting, 0.4, 2), CUBE, ZEROS)
+
+
 def test_an_ablation_path_takes_the_best_change_first():
     path = analysis.ablation_path(interacting, CUBE, ZEROS, ONES)
     assert path["hyperparameter"].tolist() == [None, "b", "a", "c"]

@@ -227,7 +227,7 @@ def test_the_workflow_runs_with_a_driver_job_for_its_rounds(
 
     def driven(words):
         plan = run(capsys, *words, *keys).err
-        assert "submitted the driver job" in plan
+        assert re.search(r"submitted job \d+ for truth-ablation", plan)
         assert "is still in the queue" in run(capsys, *words, *keys).err
         assert "the driver of truth-ablation" in status("small", capsys)
         run(capsys, "wait", "landscape=small")
@@ -251,3 +251,14 @@ def test_a_driver_that_fails_says_why_and_one_is_cancelled_with_its_landscape(co
     assert cancel(copy) == 1
     assert not queued()
     assert "driver" not in status(copy, capsys)
+
+
+def test_a_study_runs_as_an_array_and_gives_the_local_result(unbroken, tmp_path, capsys):
+    words = ["study", "study=reachability", f"data={unbroken}"]
+    keys = [f"{key}={value}" for key, value in KEYS.items()]
+    assert "submitted job" in run(capsys, *words, f"out={tmp_path / 'there'}", *keys).err
+    run(capsys, *words, f"out={tmp_path / 'here'}", "launcher.workers=1")
+    run(capsys, *words, f"out={tmp_path / 'there'}", *keys, "launcher.wait=true")
+    here, there = (tmp_path / place / "reachability/landscapes.csv" for place in ("here", "there"))
+    assert there.read_text() == here.read_text()
+    assert "1 done" in log_text(tmp_path / "there")

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from tunescape.landscapes.scale import Scale
     from tunescape.landscapes.tasks import load_task
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "InputError",
     "Landscape",

@@ -56,7 +56,8 @@ def ablation_steps(
         table["chosen"] = table["step"] == 0
         for index, candidates in table[table["step"] > 0].groupby("source"):
             row = _choice(candidates, follow)
-            table.loc[row, "chosen"], configs[index], current[index] = True, rows[row], scores[row]
+            table.loc[row, "chosen"] = True
+            configs[index], current[index] = filled(space, rows[row], target), scores[row]
         found.append(table)
         starts, step = [], step + 1
     return pd.concat(found).sort_values(["source", "step"], kind="stable", ignore_index=True)

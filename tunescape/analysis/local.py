@@ -58,11 +58,11 @@ def _table(covariances: Floats, names: list[str]) -> pd.DataFrame:
     def normalised(variances: Floats) -> Floats:
         return seeds.shares(variances.clip(0), variances.clip(0).sum(axis=1, keepdims=True))
 
-    columns = seeds.bootstrap_columns(
+    columns = seeds.share_columns(
         "importance", lambda weights: normalised(variance_of_means(weights)), n_seeds
     )
     if n_seeds > 1:
-        columns |= seeds.bootstrap_columns(
+        columns |= seeds.share_columns(
             "corrected", lambda weights: normalised(signal(weights)), n_seeds, "corrected_"
         )
     table = pd.DataFrame(columns, pd.Index(names, name="hyperparameter"))

@@ -31,6 +31,8 @@ def evaluate(
 
     With `distinct`, rows that differ only in inactive values are asked for once.
     """
+    if space.forbidden_clauses:
+        raise InputError("the space forbids some combinations, which no analysis can avoid")
     configs, points = _valid(space, table)
     rows = np.arange(len(configs))
     if distinct:

@@ -59,8 +59,8 @@ def optimize(
             configs.append(valid(space, batch))
             bar.update(len(batch))
             batch = None
-    trials = pd.concat(configs).assign(score=scores).iloc[n_known:]
-    return trials.reset_index(drop=True).rename_axis("trial")
+    trials = pd.concat(configs).iloc[n_known:].reset_index(drop=True)
+    return pd.DataFrame({"score": scores[n_known:]}).join(trials, rsuffix="_").rename_axis("trial")
 
 
 def proposer(optimizer: str) -> Callable[..., pd.DataFrame]:

@@ -7,7 +7,7 @@ from scipy import stats
 
 from tunescape.analysis.objective import Floats
 
-N_RESAMPLES = 1000
+FEWEST_FOR_SHARES = 3  # leaving one out must leave a pair
 
 
 def mean_columns(name: str, runs: Floats, prefix: str = "") -> dict[str, Floats]:
@@ -15,27 +15,28 @@ def mean_columns(name: str, runs: Floats, prefix: str = "") -> dict[str, Floats]
     n_seeds, mean = runs.shape[-1], runs.mean(axis=-1)
     if n_seeds < 2:
         return {name: mean}
-    half = stats.t.ppf(0.975, n_seeds - 1) * runs.std(axis=-1, ddof=1) / np.sqrt(n_seeds)
+    half = _student(n_seeds) * runs.std(axis=-1, ddof=1) / np.sqrt(n_seeds)
     return {name: mean, f"{prefix}low": mean - half, f"{prefix}high": mean + half}
 
 
-def bootstrap_columns(
-    name: str, statistic: Callable[[Floats], Floats], n_seeds: int, prefix: str = ""
+def share_columns(
+    name: str, share: Callable[[Floats], Floats], n_seeds: int, prefix: str = ""
 ) -> dict[str, Floats]:
-    """`statistic` maps weights of the seeds, [draw, seed], to [draw, row]."""
-    columns = {name: statistic(np.full((1, n_seeds), 1 / n_seeds))[0]}
-    if n_seeds > 1:
-        weights = resampled(n_seeds)
-        several = (weights > 0).sum(axis=1) > 1  # one seed alone shows no noise
-        low, high = np.quantile(statistic(weights[several]), [0.025, 0.975], axis=0)
-        columns |= {f"{prefix}low": low, f"{prefix}high": high}
-    return columns
+    """`share` maps weights of the seeds, [draw, seed], to [draw, row].
+
+    The interval is the jackknife's. A bootstrap's is far too narrow at five seeds.
+    """
+    value = share(np.full((1, n_seeds), 1 / n_seeds))[0]
+    if n_seeds < FEWEST_FOR_SHARES:
+        return {name: value}
+    without_one = share((1 - np.eye(n_seeds)) / (n_seeds - 1))
+    half = _student(n_seeds) * without_one.std(axis=0) * np.sqrt(n_seeds - 1)
+    low, high = np.clip([value - half, value + half], 0, 1)
+    return {name: value, f"{prefix}low": low, f"{prefix}high": high}
 
 
-def resampled(n_seeds: int) -> Floats:
-    """[resample, seed]: each seed's share of the draws."""
-    even = np.full(n_seeds, 1 / n_seeds)
-    return np.random.default_rng(0).multinomial(n_seeds, even, N_RESAMPLES) / n_seeds
+def _student(n_seeds: int) -> float:
+    return stats.t.ppf(0.975, n_seeds - 1)
 
 
 def across_seeds(products: Floats, weights: Floats) -> Floats:

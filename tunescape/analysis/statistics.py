@@ -7,11 +7,10 @@ import pandas as pd
 from scipy import stats
 
 from tunescape.analysis.objective import Floats
-from tunescape.analysis.seeds import resampled
 from tunescape.errors import InputError
 from tunescape.landscapes.landscape import Landscape
 
-_ROWS_AT_A_TIME = 4096
+_ROWS_AT_A_TIME, _N_RESAMPLES = 4096, 1000
 
 
 def scores_of(landscape: Landscape, metric: str) -> pd.Series:
@@ -35,7 +34,8 @@ def bootstrap_intervals(landscape: Landscape, metric: str = "final") -> pd.DataF
     counts = np.count_nonzero(~np.isnan(runs), axis=1)
     bounds = np.full((len(runs), 2), np.nan)
     for count in np.unique(counts[counts > 1]):
-        rows, weights = np.flatnonzero(counts == count), resampled(count).T
+        rows, even = np.flatnonzero(counts == count), np.full(count, 1 / count)
+        weights = np.random.default_rng(0).multinomial(count, even, _N_RESAMPLES).T / count
         for part in np.array_split(rows, -(-len(rows) // _ROWS_AT_A_TIME)):
             bounds[part] = np.quantile(runs[part, :count] @ weights, [0.025, 0.975], axis=1).T
     low, high = bounds.T

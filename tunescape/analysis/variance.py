@@ -75,7 +75,7 @@ def fanova(
             whole = seeds.across_seeds(variance, weights)
             return seeds.shares(seeds.across_seeds(part, weights), whole).clip(0, 1)
 
-        return seeds.bootstrap_columns(name, share, n_seeds, prefix)
+        return seeds.share_columns(name, share, n_seeds, prefix)
 
     effects = columns("importance", alone) | columns("total", total, "total_")
     pairs = pd.Index(

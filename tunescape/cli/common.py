@@ -43,6 +43,13 @@ def loaded(arguments: dict[str, str]) -> "Landscape":
     return landscape
 
 
+def take_landscape(arguments: dict[str, str]) -> dict[str, Any]:
+    """Remove what names the landscape. A folder stays a path, so that results can be kept in it."""
+    require(arguments, "landscape")
+    texts = given(take(arguments, "landscape", *READING_KEYS))
+    return texts if texts.keys() <= {"landscape", "design"} else {"landscape": loaded(texts)}
+
+
 def described(landscape: "Landscape") -> str:
     """How a file was understood: its score, the direction and the space."""
     from tunescape.landscapes.spaces import description

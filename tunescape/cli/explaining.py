@@ -3,7 +3,7 @@
 from typing import Any
 
 from tunescape import configs
-from tunescape.cli.common import given, require, take
+from tunescape.cli.common import given, require, take, take_landscape
 from tunescape.cli.launching import composed
 from tunescape.errors import InputError
 
@@ -17,10 +17,11 @@ def describe(arguments: dict[str, str]) -> None:
 
     The result, with each configuration's interval and place on an MDS map, is kept in DIR/results.
     """
-    require(arguments, "landscape", optional=("metric", "design", "out"))
+    source = take_landscape(arguments)
+    require(arguments, optional=("metric", "out"))
     from tunescape import workflows
 
-    print(workflows.describe(**arguments))
+    print(workflows.describe(**source | arguments))
 
 
 def explain(arguments: dict[str, str]) -> None:
@@ -49,8 +50,7 @@ def explain(arguments: dict[str, str]) -> None:
         dry_run=true         only count the runs and estimate their time
         engine=, launcher=   and their keys, as for `generate`
     """
-    require(arguments, "landscape")
-    texts = take(arguments, "landscape", "configs", "surrogate", "design", "out")
+    texts = take_landscape(arguments) | take(arguments, "configs", "surrogate", "out")
     lists = given(take(arguments, "percentile", "position"))
     options = {key: [_number(key, item) for item in text.split(",")] for key, text in lists.items()}
     target = arguments.pop("target", "")
@@ -81,7 +81,7 @@ def reduce(arguments: dict[str, str]) -> None:
     `generate space=SPACE.yaml` fixes the other hyperparameters at ARLBench's baseline values.
     """
     require(arguments, "landscape", "out")
-    texts = take(arguments, "landscape", "out", "surrogate", "design")
+    texts = take_landscape(arguments) | take(arguments, "out", "surrogate")
     config = configs.compose("reduce", arguments, other_keys=texts)
     from tunescape import workflows
 
@@ -105,8 +105,7 @@ def optimize(arguments: dict[str, str]) -> None:
       dry_run=true         only count the runs and estimate their time
       engine=, launcher=   and their keys, as for `generate`
     """
-    require(arguments, "landscape")
-    texts = take(arguments, "landscape", "surrogate", "design", "name")
+    texts = take_landscape(arguments) | take(arguments, "surrogate", "name")
     config, runner, training_keys = _with_runner("optimize", arguments, list(texts))
     if training_keys and texts["surrogate"]:
         raise InputError(f"{training_keys[0]} is for real training, not for surrogate=")

@@ -22,9 +22,12 @@ def composed(
 
     from tunescape.generate.sweep import ENGINES
 
-    engine = ENGINES[engine_name](**config.pop("engine") | _unprefixed(environment))
-    launcher = {"launcher": _profile(**_unprefixed(profile))} if on_slurm else {}
-    return config, {"engine": engine} | config.pop("launcher") | launcher
+    how = config.pop("launcher") | (
+        {"launcher": _profile(**_unprefixed(profile))} if on_slurm else {}
+    )
+    if "engine" in config:
+        how["engine"] = ENGINES[engine_name](**config.pop("engine") | _unprefixed(environment))
+    return config, how
 
 
 def _unprefixed(texts: dict[str, str | None]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The command that models a landscape."""
 
 from tunescape import configs
-from tunescape.cli.common import given, loaded, require, take
+from tunescape.cli.common import READING_KEYS, given, loaded, require, take
 
 
 def fit(arguments: dict[str, str]) -> None:
@@ -18,13 +18,15 @@ def fit(arguments: dict[str, str]) -> None:
       n_repeats=5      how many searches
       seed=0           for the folds, the searches and the model
       workers=N        the most cores to use, if not all
-      design=sample    which of a folder's designs; task=NAME names a file's task
+      design=sample    which of a folder's designs; A+B takes both
+
+    landscape= may also be whatever `tunescape import` reads, with its keys.
     """
     require(arguments, "landscape")
-    texts = take(arguments, "landscape", "out", "design", "task")
+    texts = take(arguments, "landscape", "out", *READING_KEYS)
     config = configs.compose("fit", arguments, other_keys=texts)
     from tunescape import surrogates
-    from tunescape.surrogates.storage import check_writable
+    from tunescape.landscapes.files import check_writable
 
     landscape, out = loaded(given(texts)), texts["out"]
     if out:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from tunescape import configs
-from tunescape.cli.common import as_task, given, loaded, print_best, require, take
+from tunescape.cli.common import READING_KEYS, as_task, given, loaded, print_best, require, take
 from tunescape.cli.launching import composed
 
 
@@ -55,7 +55,7 @@ def status(arguments: dict[str, str]) -> None:
     usage: tunescape status landscape=DIR [design=sample]
            tunescape status landscape=FILE.csv [task=NAME]
     """
-    require(arguments, "landscape", optional=("design", "task"))
+    require(arguments, "landscape", optional=READING_KEYS)
     from tunescape.generate.slurm.jobs import Jobs
     from tunescape.generate.slurm.report import Report, driver_lines, report, with_log
     from tunescape.landscapes.store import Store

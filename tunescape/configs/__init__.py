@@ -28,7 +28,7 @@ def compose(command: str, overrides: dict[str, str], other_keys: Iterable[str]) 
         _check_option(group, name)
     known = list(_keys(_compose(command, [f"{group}={name}" for group, name in chosen.items()])))
     for key in overrides.keys() - chosen.keys() - set(known):
-        raise unknown("key", key, [*known, *other_keys, "task"])
+        raise unknown("key", key, {*known, *other_keys, "task"})
     return _compose(command, [f"{key}={value}" for key, value in overrides.items()])
 
 

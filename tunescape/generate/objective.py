@@ -49,8 +49,8 @@ class Training:
         scores = self._stored(wanted)
         if np.isnan(scores).any() or not self._is_registered(wanted):
             waiting = self.cluster and replace(self.cluster, wait=True)
-            how = self.engine, waiting, self.workers, False, self.progress
-            launch(self.store, self.like.task, self.design, wanted, *how)
+            where = self.store, self.like.task, self.design
+            launch(*where, wanted, self.engine, waiting, self.workers, progress=self.progress)
             scores = self._stored(wanted)
         self._asked.append(configs)
         return scores[-len(configs) :]

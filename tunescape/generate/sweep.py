@@ -92,8 +92,8 @@ def launch(
     engine: Engine,
     cluster: Slurm | None,
     workers: int | None,
-    dry_run: bool,
-    progress: bool,
+    dry_run: bool = False,
+    progress: bool = True,
 ) -> Landscape:
     if cluster:
         return submit(store, task, name, design, engine, cluster, dry_run, progress)

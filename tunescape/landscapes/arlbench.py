@@ -12,7 +12,7 @@ import pyarrow.csv
 
 from tunescape.errors import InputError
 from tunescape.landscapes import configurations
-from tunescape.landscapes.files import replacing
+from tunescape.landscapes.files import output_file, replacing
 from tunescape.landscapes.landscape import Landscape, has_result
 from tunescape.landscapes.settings import NATURAL
 from tunescape.landscapes.tables import Table, as_text, read_table
@@ -47,9 +47,7 @@ def read_configs(source: str | Path | pd.DataFrame, task: Task) -> pd.DataFrame:
 
 def export(landscape: Landscape, out: str | Path) -> None:
     """Write the runs that are done or have diverged as CSV, compressed if `out` ends in .gz."""
-    out = Path(out).expanduser()
-    if out.exists() and not out.is_file():
-        raise InputError(f"{out} is not a regular file; name a file to write")
+    out = output_file(out)
     if not has_result(landscape.status).any():
         raise InputError("the landscape has no finished runs to export")
     hyperparameters = {

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from ConfigSpace import ConfigurationSpace
 
 from tunescape.errors import InputError
 from tunescape.landscapes import configurations, spaces
@@ -22,7 +23,7 @@ def combined(parts: Sequence[Landscape]) -> Landscape:
     first, task = parts[0], parts[0].task
     if any(not np.array_equal(part.budgets, first.budgets) for part in parts):
         raise InputError("designs with different checkpoints cannot be combined")
-    configs, space = _searched(parts)
+    configs, space = searched(parts)
     seeds = pd.Index(np.concatenate([part.seeds for part in parts])).unique()
 
     def stacked(field: str, gap: Any) -> np.ndarray:
@@ -47,7 +48,8 @@ def combined(parts: Sequence[Landscape]) -> Landscape:
     )
 
 
-def _searched(parts: Sequence[Landscape]) -> tuple[pd.DataFrame, dict[str, Any]]:
+def searched(parts: Sequence[Landscape]) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """All their configurations, and a space that holds them."""
     task, names = parts[0].task, {name for part in parts for name in part.configs}
     if not task.trainable:  # so there is no baseline
         if any(set(part.configs) != names for part in parts):
@@ -56,5 +58,10 @@ def _searched(parts: Sequence[Landscape]) -> tuple[pd.DataFrame, dict[str, Any]]
         return fitted(parts[0].serialized_space, configs, "the designs")
     tables = [configurations.completed(part.configs, task, names) for part in parts]
     configs = pd.concat(tables, ignore_index=True)
-    widest = max(parts, key=lambda part: len(part.space)).space
-    return configs, spaces.covering(widest, configs, task).to_serialized_dict()
+    # A hyperparameter keeps the kind of range, linear or log, of the first that varied it.
+    items = sorted(
+        (item for part in parts for item in part.space.values()), key=lambda i: i.size == 1
+    )
+    union = ConfigurationSpace()
+    union.add(list({item.name: item for item in reversed(items)}.values()))
+    return configs, spaces.covering(union, configs, task).to_serialized_dict()

@@ -79,6 +79,8 @@ class Designs:
         """`name` if one is given, else the default or the only one."""
         names = [each for each in self.names() if not each.startswith(TRUTH_PREFIX)]
         if name is None and len(names) > 1 and DEFAULT_DESIGN not in names:
+            names = [each for each in names if not self._is_a_search(each)] or names
+        if name is None and len(names) > 1 and DEFAULT_DESIGN not in names:
             raise InputError(
                 f"{self.folder.parent} has the designs {', '.join(names)}; add design=NAME"
             )
@@ -107,6 +109,9 @@ class Designs:
             if files.create(self._path(name, number + 1), _to_bytes(design, task)):
                 return
 
+    def _is_a_search(self, name: str) -> bool:
+        return "optimizer" in self._stored(name, self._latest(name))[1]["source"]
+
     def _union(self, name: str, stored: Design, new: Design) -> Design:
         shared = [
             zip(stored.identities, new.identities, strict=False),
@@ -132,15 +137,18 @@ class Designs:
         numbers = (path.name.split(".")[1] for path in self.folder.glob(f"{name}.*.parquet"))
         return max((int(number) for number in numbers if number.isdecimal()), default=0)
 
-    def _read(self, name: str, number: int, task: Task) -> Design:
+    def _stored(self, name: str, number: int) -> tuple[pa.Table, dict[str, Any]]:
         path = self._path(name, number)
         try:
-            table, note = parquet.from_bytes(path.read_bytes())
+            return parquet.from_bytes(path.read_bytes())
         except parquet.DamagedError as error:
             raise InputError(
                 f"{path} is damaged; delete it and repeat the command that made it, which finds "
                 "its runs in the pool"
             ) from error
+
+    def _read(self, name: str, number: int, task: Task) -> Design:
+        table, note = self._stored(name, number)
         configs = table.drop_columns("identity").to_pandas()
         if task.trainable:
             configs = configurations.typed(configs, task)

@@ -70,6 +70,19 @@ def features(
     return np.column_stack(columns).astype(np.float64, copy=False)
 
 
+def check_allowed(
+    space: ConfigurationSpace, configs: pd.DataFrame, fixed: Mapping[str, Any]
+) -> None:
+    """Refuse what the space forbids, and other values of hyperparameters that it does not vary."""
+    for name in fixed.keys() & set(configs.columns):
+        given = pd.to_numeric(configs[name].dropna(), errors="coerce").to_numpy(float)
+        if not np.allclose(given, fixed[name], _ROUNDING, 0):
+            raise InputError(f"{name} is outside the space: it was {fixed[name]} in every run")
+    for clause in space.forbidden_clauses:
+        if (forbidden := clause.is_forbidden_vector_array(vectors(space, configs))).any():
+            raise InputError(f"configuration {configs.index[forbidden.argmax()]} is {clause}")
+
+
 def _checked(hyperparameter: Any, column: pd.Series) -> NDArray[np.float64]:
     if isinstance(hyperparameter, NumericalHyperparameter):
         lower, upper = hyperparameter.lower, hyperparameter.upper

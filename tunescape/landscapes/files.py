@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from tunescape.errors import InputError
+
 DRAFT_PREFIX = ".draft-"
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 
@@ -47,6 +49,25 @@ def unless_vanished() -> Iterator[None]:
     except OSError as error:
         if error.errno not in (errno.ENOENT, errno.ESTALE):
             raise
+
+
+def check_writable(folder: str | Path) -> None:
+    """For before long work. The folder need not exist yet."""
+    path = Path(folder).expanduser().absolute()
+    nearest = next(each for each in (path, *path.parents) if each.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"cannot write in {folder}: {nearest} is not a writable folder")
+
+
+def output_file(out: str | Path, source: object = None) -> Path:
+    """`out` as a path that may be replaced, which the input at `source` may not."""
+    path = Path(out).expanduser()
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not a regular file; name a file to write")
+    if isinstance(source, str | Path) and path.resolve() == Path(source).expanduser().resolve():
+        raise InputError(f"{path} is the input; name another file to write")
+    check_writable(path.parent)
+    return path
 
 
 def remove_abandoned_drafts(folder: Path) -> None:

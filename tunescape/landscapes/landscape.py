@@ -60,6 +60,12 @@ class Landscape:
 
         return deserialized(self.serialized_space)
 
+    @property
+    def fixed(self) -> dict[str, Any]:
+        """The value that every run had of each hyperparameter outside the space."""
+        names = [name for name in self.task.hyperparameters if name not in self.configs]
+        return {name: self.task.baseline[name] for name in names}
+
     def run_curves(self, metric: str = "final") -> NDArray[np.float64]:
         """Each run's score up to each checkpoint, [config, seed, checkpoint]."""
         if metric not in _METRICS:

@@ -11,8 +11,7 @@ from sklearn import ensemble, gaussian_process, linear_model, neighbors, svm
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 
 from tunescape.errors import InputError, unknown
-from tunescape.landscapes import spaces
-from tunescape.landscapes.importers.given_spaces import fitted
+from tunescape.landscapes.combining import searched
 from tunescape.landscapes.landscape import Landscape
 from tunescape.surrogates import models
 from tunescape.surrogates.examples import Examples, Floats, cross_validation
@@ -119,11 +118,7 @@ def leave_one_optimizer_out(
             same_task = other.task.higher_is_better == first.task.higher_is_better
         if not same_task or set(other.configs) != set(first.configs):
             raise InputError(f"{name} has another task or other hyperparameters than the first")
-    everything = pd.concat([landscape.configs for landscape in landscapes.values()])
-    if first.task.trainable:
-        space = spaces.covering(first.space, everything, first.task).to_serialized_dict()
-    else:
-        space = fitted(first.serialized_space, everything, "the landscapes").space
+    _, space = searched(list(landscapes.values()))
 
     def parts(model: str) -> _Parts:
         each = {

@@ -11,8 +11,7 @@ from tunescape.errors import InputError
 from tunescape.landscapes.landscape import Landscape
 from tunescape.landscapes.settings import COUNT, FLAG, NATURAL, Setting
 from tunescape.surrogates import models
-from tunescape.surrogates.examples import Examples, Floats, Split, cross_validation
-from tunescape.surrogates.metrics import Metrics, measure
+from tunescape.surrogates.examples import Examples, Floats, cross_validation
 from tunescape.surrogates.noise import Noise
 from tunescape.surrogates.parallel import in_processes, in_threads
 from tunescape.surrogates.quality import Quality
@@ -81,21 +80,21 @@ def fit(
     )
     order = np.argsort(np.concatenate([split.test for split in splits]))
     held_out = np.concatenate(tested).reshape(len(candidates), *examples.scores.shape)[:, order]
-    for search, predicted in zip(searches, held_out, strict=False):
-        search |= _mean_over_folds(examples, predicted, splits)._asdict()
+    qualities = [Quality.of(examples, predicted, splits) for predicted in held_out]
+    for search, quality in zip(searches, qualities, strict=False):
+        search |= quality.fold_means._asdict()
 
-    task = landscape.task
     return Surrogate(
-        task=task.name,
+        task=landscape.task.name,
         model=model,
         settings=candidates[best],
         seed=seed,
         metric=metric,
         scale=landscape.scale,
         serialized_space=landscape.serialized_space,
-        fixed={n: task.baseline[n] for n in task.hyperparameters if n not in landscape.space},
+        fixed=landscape.fixed,
         budgets=landscape.budgets[-len(examples.budgets) :].tolist(),
-        quality=Quality.of(examples, held_out[best], n_folds),
+        quality=qualities[best],
         searches=searches,
         predictor=predictor,
         noise=Noise.fit(examples, held_out[best], seed),
@@ -111,10 +110,8 @@ def refits(
         landscape, scale=surrogate.scale, serialized_space=surrogate.serialized_space
     )
     examples = examples_for(landscape, model, surrogate.metric, len(surrogate.budgets) > 1)
-    stream, size = (
-        np.random.default_rng(surrogate.seed),
-        round(_SHARE.legal(share, "share") * len(examples)),
-    )
+    size = round(_SHARE.legal(share, "share") * len(examples))
+    stream = np.random.default_rng(surrogate.seed)
     subsets = [examples[stream.permutation(len(examples))[:size]] for _ in range(n_refits)]
     jobs = [
         partial(models.train, model, surrogate.settings, each, seed)
@@ -139,9 +136,3 @@ def examples_for(landscape: Landscape, model: str, metric: str, curves: bool = F
 def _run(model: str, workers: int | None, progress: bool, jobs: Sequence[Any]) -> list[Any]:
     spread = in_threads if model == "auto" else in_processes
     return spread(jobs, workers, f"fitting {model}" if progress else None)
-
-
-def _mean_over_folds(examples: Examples, held_out: Floats, splits: list[Split]) -> Metrics:
-    """The paper's figures. A fold where one is undefined does not count for it."""
-    found = [measure(examples.scores[:, -1], held_out[:, -1], split.test) for split in splits]
-    return Metrics(*np.ma.masked_invalid(found).mean(axis=0).filled(np.nan).tolist())

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tunescape.surrogates.examples import Examples, Floats, Rows
+from tunescape.surrogates.examples import Examples, Floats, Rows, Split
 from tunescape.surrogates.metrics import Metrics, measure, noise_limit, rmse
 
 _HEADINGS = ["Kendall's tau", "Spearman", "RMSE", "top-10% RMSE"]
@@ -22,18 +22,21 @@ _NEAR_LIMIT = 1.5
 class Quality:
     """From predictions for configurations that the model had not seen, at the full budget."""
 
-    n_folds: int
     positions: Rows  # in the landscape
+    folds: Rows  # in which each was tested
     scores: Floats
     predicted: Floats
     limit: Metrics | None  # None with one seed
     curve_rmse: float | None  # over all checkpoints, if fitted on curves
 
     @classmethod
-    def of(cls, examples: Examples, held_out: Floats, n_folds: int) -> "Quality":
+    def of(cls, examples: Examples, held_out: Floats, splits: list[Split]) -> "Quality":
+        folds = np.empty(len(examples), int)
+        for fold, split in enumerate(splits):
+            folds[split.test] = fold
         return cls(
-            n_folds=n_folds,
             positions=examples.positions,
+            folds=folds,
             scores=examples.scores[:, -1],
             predicted=held_out[:, -1],
             limit=noise_limit(examples.runs[..., -1]),
@@ -43,6 +46,17 @@ class Quality:
     @property
     def held_out(self) -> Metrics:
         return measure(self.scores, self.predicted)
+
+    @property
+    def n_folds(self) -> int:
+        return int(self.folds.max()) + 1
+
+    @property
+    def fold_means(self) -> Metrics:
+        """As the paper reports them. A fold where one is undefined does not count for it."""
+        parts = (np.flatnonzero(self.folds == fold) for fold in range(self.n_folds))
+        found = np.ma.masked_invalid([measure(self.scores, self.predicted, rows) for rows in parts])
+        return Metrics(*found.mean(axis=0).filled(np.nan).tolist())
 
     @property
     def predictions(self) -> pd.DataFrame:

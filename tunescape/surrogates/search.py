@@ -20,12 +20,16 @@ _BATCH = 10
 def winners(model: str, repeats: list[list[Settings]], *arguments: Any) -> list[dict[str, Any]]:
     """Each repeat's trial of least mean validation error. The rest are as for `errors`."""
     found = errors(model, [trial for trials in repeats for trial in trials], *arguments)
-    validation = found[..., 0].mean(axis=1).reshape(len(repeats), -1)
+    validation, test = found.mean(axis=1).T.reshape(2, len(repeats), -1)
     if np.isinf(validation.min(axis=1)).any():
         raise TunescapeError(f"no trial of model={model} could be fitted; raise n_trials")
     return [
-        {"settings": trials[means.argmin()], "validation_rmse": float(means.min())}
-        for trials, means in zip(repeats, validation, strict=True)
+        {
+            "settings": trials[means.argmin()],
+            "validation_rmse": float(means.min()),
+            "trials_rmse": tested.tolist(),  # on the test folds, for tunability
+        }
+        for trials, means, tested in zip(repeats, validation, test, strict=True)
     ]
 
 

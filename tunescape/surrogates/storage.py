@@ -1,6 +1,5 @@
 """A surrogate's file: its arrays as a Parquet table, and all else as JSON in the footer."""
 
-import os
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
@@ -31,14 +30,6 @@ def _path_in(folder: str | Path) -> Path:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and a surrogate is a folder")
     return folder / _FILE
-
-
-def check_writable(folder: str | Path) -> None:
-    """For before a search of hours."""
-    path = _path_in(folder).absolute()
-    nearest = next(parent for parent in path.parents if parent.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise InputError(f"cannot write {folder}: {nearest} is not a writable folder")
 
 
 def write(surrogate: Any, folder: str | Path) -> None:

@@ -105,12 +105,13 @@ class Surrogate:
             lines.append(", ".join(f"{key}={_short(v)}" for key, v in self.settings.items()))
         if self.searches:
             means = pd.DataFrame(self.searches)[list(Metrics._fields)]
+            lines.append("The search saw every fold, so these figures are a little optimistic.")
             lines += ["", shown(means.rename(lambda index: f"search {index + 1}, mean of folds"))]
         return "\n".join([*lines, "", repr(self.quality)])
 
     def _inputs(self, configs: Configs, budget: Any) -> Floats:
         table = encoding.as_table(configs)
-        self._check_fixed(table)
+        encoding.check_allowed(self.space, table, self.fixed)
         features = encoding.features(self.space, table, models.is_one_hot(self.model))
         first, last = self.budgets[0], self.budgets[-1]
         try:
@@ -122,14 +123,6 @@ class Surrogate:
                 raise InputError(f"this surrogate knows only budget {last}; fit with curves=true")
             raise InputError(f"budget must be from {first} to {last}")
         return features if first == last else np.column_stack([features, steps / last])
-
-    def _check_fixed(self, table: pd.DataFrame) -> None:
-        for name in self.fixed.keys() & set(table.columns):
-            given = pd.to_numeric(table[name].dropna(), errors="coerce").to_numpy(float)
-            if not np.allclose(given, self.fixed[name], rtol=1e-6, atol=0):
-                raise InputError(
-                    f"{name} is outside the space: it was {self.fixed[name]} in every run"
-                )
 
 
 def load(folder: str | Path) -> Surrogate:

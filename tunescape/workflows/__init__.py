@@ -10,9 +10,19 @@ if TYPE_CHECKING:
     from tunescape.workflows.optimizing import optimize
     from tunescape.workflows.reducing import reduce
     from tunescape.workflows.results import Result, stored_results
+    from tunescape.workflows.studies.running import study
     from tunescape.workflows.truth import Runner
 
-__all__ = ["Result", "Runner", "describe", "explain", "optimize", "reduce", "stored_results"]
+__all__ = [
+    "Result",
+    "Runner",
+    "describe",
+    "explain",
+    "optimize",
+    "reduce",
+    "stored_results",
+    "study",
+]
 __getattr__ = exports(
     __name__,
     {
@@ -21,6 +31,7 @@ __getattr__ = exports(
         "optimizing": ["optimize"],
         "reducing": ["reduce"],
         "results": ["Result", "stored_results"],
+        "studies.running": ["study"],
         "truth": ["Runner"],
     },
 )

@@ -9,7 +9,10 @@ import pandas as pd
 from tunescape.analysis.objective import active
 from tunescape.errors import InputError
 from tunescape.landscapes.arlbench import read_configs
+from tunescape.landscapes.encoding import check_allowed
 from tunescape.landscapes.settings import Setting
+from tunescape.landscapes.spaces import choices
+from tunescape.landscapes.tables import Table, read_table
 from tunescape.workflows.subject import Subject
 
 Chosen = dict[str, dict[str, Any]]  # by a label for people
@@ -49,15 +52,25 @@ def choose(
 
 
 def _given(subject: Subject, configs: str | Path | pd.DataFrame) -> pd.DataFrame:
-    """A column that the space lacks would be ignored, so it must hold what every run had."""
-    task, space = subject.landscape.task, subject.landscape.space
-    given = read_configs(configs, task)
-    for name in set(given) - set(space):
-        if not np.allclose(given[name].dropna().astype(float), task.baseline[name], 1e-6, 0):
-            raise InputError(
-                f"{name} is outside the space: it was {task.baseline[name]} in every run"
-            )
+    landscape = subject.landscape
+    if landscape.task.trainable:
+        given = read_configs(configs, landscape.task)
+    elif isinstance(configs, pd.DataFrame):
+        given = configs
+    else:
+        table = read_table(Path(configs).expanduser(), list(landscape.space))
+        names = [name for name in landscape.space if name in table.cells]
+        given = pd.DataFrame({name: _column(table, name, landscape.space[name]) for name in names})
+    check_allowed(landscape.space, given, landscape.fixed)
     return given
+
+
+def _column(table: Table, name: str, hyperparameter: Any) -> list[Any]:
+    """A choice that is text stays text, though it may look like a number."""
+    texts = {} if hasattr(hyperparameter, "lower") else {str(c): c for c in choices(hyperparameter)}
+    codes, values = table.distinct(name)
+    cells = zip(table.cells[name], codes, strict=True)
+    return [texts.get(str(cell).strip(), values[code]) for cell, code in cells]
 
 
 def _listed(values: Any) -> list[Any]:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from tunescape import analysis
+from tunescape.landscapes.files import output_file
 from tunescape.workflows.results import Result
 from tunescape.workflows.subject import Source, Subject
 
@@ -15,6 +16,7 @@ def describe(
     out: str | Path | None = None,
 ) -> Result:
     """Spread, reachability, noise and the MDS map, kept in the landscape's folder or in `out`."""
+    path = output_file(out, landscape) if out else None
     subject = Subject.of(landscape, design, metric)
     data = subject.landscape, subject.metric
     intervals = analysis.bootstrap_intervals(*data)
@@ -30,4 +32,4 @@ def describe(
         ),
     }
     result.most_shown["configurations"] = 0
-    return result.keep(subject, subject.name("describe"), out)
+    return result.keep(subject, subject.name("describe"), path)

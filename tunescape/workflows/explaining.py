@@ -1,6 +1,5 @@
 """`explain`: a method on a surrogate, how stable that is, and the same on real training."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ import pandas as pd
 from tunescape import analysis, surrogates
 from tunescape.errors import InputError, unknown
 from tunescape.generate.objective import Training
-from tunescape.landscapes.designs import TRUTH_PREFIX, digest
+from tunescape.landscapes.files import output_file
 from tunescape.landscapes.settings import NATURAL
 from tunescape.surrogates import Surrogate
 from tunescape.workflows.choosing import choose
@@ -49,22 +48,17 @@ def explain(
         n_refits: How many refits test the ranking's stability.
         options: The method's n_points, n_samples, n_sources and seed.
     """
-    subject, n_refits = (
-        Subject.of(landscape, design, metric, surrogate),
-        NATURAL.legal(n_refits, "n_refits"),
-    )
+    n_refits = NATURAL.legal(n_refits, "n_refits")
+    path = output_file(out, landscape) if out else None
+    subject = Subject.of(landscape, design, metric, surrogate)
     task = _method(subject, method, (percentile, position, configs), target, options)
     question = {"method": method, "at": task.chosen, "target": task.target, "options": options}
-    finish = partial(_explained, subject, task, question, n_refits, out)
+    finish = partial(_explained, subject, task, question, n_refits, path)
     if not ground_truth:
         return finish(None)
 
     runner = ground_truth if isinstance(ground_truth, Runner) else Runner()
-    training = runner.training(subject, "", analysis=method)
-    # All that decides which configurations are asked for, since a design can only grow.
-    deciding = [question, subject.metric, training.n_seeds, training.engine.origin]
-    deciding += [subject.landscape.serialized_space, vars(subject.landscape.scale)]
-    training = replace(training, design=f"{TRUTH_PREFIX}{method}-{digest(deciding)[:8]}")
+    training = runner.training(subject, None, **question)
     cost = training.rehearse(task.tables, subject.surrogate.predict)
     return runner.run(training, cost, partial(finish, training))
 
@@ -83,6 +77,8 @@ def _method(
     chosen = choose(subject, *where)
     if chosen and kind.default_percentile is None and not has_target:
         raise InputError(f"method={name} is about the whole space, and takes no configurations")
+    if chosen and "n_sources" in options:
+        raise InputError("n_sources is for random sources, and these are chosen")
     chosen = chosen or choose(subject, kind.default_percentile)
     return kind(
         subject.landscape.space, chosen, _target(subject, target) if has_target else {}, options
@@ -104,7 +100,7 @@ def _explained(
     method: Method,
     question: dict[str, Any],
     n_refits: int,
-    out: str | Path | None,
+    out: Path | None,
     training: Training | None,
 ) -> Result:
     predict = subject.surrogate.predict
@@ -114,13 +110,13 @@ def _explained(
     result.most_shown |= method.most_shown
     if training:
         truth = method.tables(training)
-        agreement = method.agreement(truth, estimate, predict)
-        result.tables |= {f"true {title}": table for title, table in truth.items()} | agreement
+        result.tables |= {f"true {title}": table for title, table in truth.items()}
+        result.tables |= method.agreement(truth, estimate, predict)
         result.most_shown |= {f"true {title}": most for title, most in method.most_shown.items()}
         result.about |= {"n_seeds": training.n_seeds, "runs": training.design}
         result.notes.append(
             f"The true tables are from real runs at {training.n_seeds} seeds, kept as design "
-            f"{training.design}. Low and high bound 95% intervals over seeds."
+            f"{training.design}. Any low and high bound 95% intervals over seeds."
         )
     if n_refits:
         refits = surrogates.refits(subject.surrogate, subject.landscape, n_refits)

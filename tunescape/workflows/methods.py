@@ -74,8 +74,8 @@ class Ablation(Method):
         steps = truth["changes weighed"]
         followed = self.tables(surrogate, follow=steps)
         accuracy = analysis.ablation_accuracy(steps, followed["changes weighed"])
-        truth["path"]["predicted"] = followed["path"]["score"]
-        return {"agreement": accuracy.to_frame().T}
+        path = truth["path"].assign(predicted=followed["path"]["score"])
+        return {"true path": path, "agreement": accuracy.to_frame().T}
 
 
 class Hypershap(Method):

@@ -63,7 +63,8 @@ def optimize(
         return search(subject.given.predict)
 
     runner = runner or Runner()
-    training = runner.training(subject, name or optimizer, **question, metric=subject.metric)
+    source = question | {"metric": subject.metric, "start": subject.design}
+    training = runner.training(subject, name or optimizer, **source)
     started = _started(training).head(n_trials)
     # Random configurations stand in for those that are yet to be chosen.
     rest = valid(subject.landscape.space, sample(subject.landscape.space, n_trials, _STAND_IN_SEED))
@@ -78,9 +79,14 @@ def _started(training: Training) -> pd.DataFrame:
     if not designs.has(training.design):
         return pd.DataFrame()
     stored = designs.read(training.design, training.like.task)
-    same_space = stored.serialized_space == training.like.serialized_space
-    if stored.source != training.engine.origin | training.source or not same_space:
-        raise InputError(f"design {training.design!r} is not this search's; choose another name=")
+    wanted = training.engine.origin | training.source | {"space": training.like.serialized_space}
+    found = stored.source | {"space": stored.serialized_space}
+    differing = [key for key in wanted if found.get(key) != wanted[key]]
+    if differing := differing + ["n_seeds"] * (training.n_seeds < len(stored.seeds)):
+        raise InputError(
+            f"design {training.design!r} is not this search's, as its {differing[0]} differs; "
+            "choose another name="
+        )
     return stored.configs
 
 
@@ -108,14 +114,22 @@ def _searched(
     title = f"{n_trials} trials of {question['optimizer']} on {on}"
     result = Result.on(subject, title, **question, runs=training and training.design)
     ranked = trials.sort_values("score", ascending=False, kind="stable")
-    result.tables["best trials"] = ranked[["score", *landscape.space]].reset_index()
+    result.tables["best trials"] = ranked.reset_index(allow_duplicates=True)
     result.most_shown["best trials"] = 5
-    for what, found in [("trials", trials["score"]), ("landscape", scores)]:
+    for what, found in [
+        ("trials", trials["score"]),
+        ("landscape" if training else "landscape as predicted", scores),
+    ]:
         result.notes.append(f"The {what}: best {found.max():.3g}, median {found.median():.3g}.")
     if training:
-        both = f"{training.store.designs.meant(subject.design)}+{training.design}"
+        both = f"{subject.design}+{training.design}"
         result.notes.append(f"The runs are design {training.design}; design={both} takes both.")
     else:
+        result.notes.append(
+            "A surrogate predicts little or nothing above the best that it has seen."
+        )
         result.add_fit(subject)
-    name = subject.name("optimize", question, n_trials, training and training.design)
+    name = subject.name(
+        "optimize", question, n_trials, size, training and [training.design, training.n_seeds]
+    )
     return result.keep(subject, name)

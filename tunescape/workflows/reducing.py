@@ -12,6 +12,7 @@ from ConfigSpace import ConfigurationSpace
 from tunescape import analysis, surrogates
 from tunescape.analysis.objective import Objective, evaluate, filled
 from tunescape.errors import InputError
+from tunescape.landscapes.files import output_file
 from tunescape.landscapes.sampling import sample
 from tunescape.landscapes.settings import NATURAL, Setting
 from tunescape.landscapes.space_files import write_space
@@ -40,10 +41,8 @@ def reduce(
     Args:
         n_refits: How many halves of the landscape test the choice's stability.
     """
-    subject, n_refits = (
-        Subject.of(landscape, design, metric, surrogate),
-        NATURAL.legal(n_refits, "n_refits"),
-    )
+    n_refits, path = NATURAL.legal(n_refits, "n_refits"), output_file(out, landscape)
+    subject = Subject.of(landscape, design, metric, surrogate)
     space, task = subject.landscape.space, subject.landscape.task
     varied = [name for name in space if space[name].size > 1]
     size = Setting(int, low=1, high=len(varied)).legal(size, "size")
@@ -78,14 +77,16 @@ def reduce(
     )
     result.about |= {"best": whole, "best when reduced": reduced}
     share = f", {reduced / whole:.0%} of it" if whole > 0 else ""
+    values_of_rest = ", ".join(f"{name}={value}" for name, value in fixed.items())
+    rest = "their baseline values" if task.trainable else values_of_rest
     result.notes.append(
         f"The surrogate's best score is {whole:.3g} in the whole space and {reduced:.3g} in the "
-        f"reduced one{share}, with the rest at their baseline values."
+        f"reduced one{share}, with the rest at {rest}."
     )
     result.notes += _outside(fixed, task.baseline)
     result.add_fit(subject)
-    write_space(space, kept, Path(out).expanduser())
-    result.notes.append(f"The space is in {out}, for `generate space=`.")
+    write_space(space, kept, path)
+    result.notes.append(f"The space is in {out}.")
     return result.keep(subject, subject.name("reduce", size, n_sources, seed))
 
 
@@ -136,5 +137,5 @@ def _outside(fixed: dict[str, Any], baseline: dict[str, Any]) -> list[str]:
         if name in baseline and not np.isclose(value, baseline[name], 1e-6, 0)
     ]
     return [
-        f"That takes the nearest values in range, which training will not: {', '.join(moved)}."
+        f"Baselines outside the space are estimated at the nearest values: {', '.join(moved)}."
     ] * bool(moved)

@@ -1,6 +1,7 @@
 """What a workflow found: tables to print and to keep beside the landscape."""
 
 import json
+import logging
 import textwrap
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -14,6 +15,7 @@ from tunescape.workflows.subject import Subject
 
 FORMAT = 1
 _FOLDER = "results"
+log = logging.getLogger(__name__)
 
 
 @dataclass(eq=False, repr=False)
@@ -41,19 +43,23 @@ class Result:
         self.tables["surrogate's fit"] = surrogate.quality.table.reset_index(names="")
         self.notes.append(f"The surrogate, model={surrogate.model}: {surrogate.quality.verdict}")
 
-    def keep(self, subject: Subject, name: str, out: str | Path | None = None) -> "Result":
-        """In `out`, or else in the landscape's folder if it has one."""
-        own = subject.folder and subject.folder / _FOLDER / f"{name}.json"
-        self.path = Path(out).expanduser() if out else own
-        if self.path:
-            tables = {
-                title: json.loads(table.to_json(orient="split", index=False, double_precision=15))
-                for title, table in self.tables.items()
-            }
-            content = {"format": FORMAT} | vars(self) | {"tables": tables}
-            del content["path"]
-            with files.replacing(self.path) as draft:
-                draft.write_text(json.dumps(content))
+    def keep(self, subject: Subject, name: str, out: Path | None = None) -> "Result":
+        """In `out`, or else in the landscape's folder if it has one that may be written."""
+        tables = {
+            title: json.loads(table.to_json(orient="split", index=False, double_precision=15))
+            for title, table in self.tables.items()
+        }
+        content = {"format": FORMAT} | vars(self) | {"tables": tables}
+        del content["path"]
+        if path := out or (subject.folder and subject.folder / _FOLDER / f"{name}.json"):
+            try:
+                with files.replacing(path) as draft:
+                    draft.write_text(json.dumps(content))
+                self.path = path
+            except OSError as error:
+                if out:
+                    raise
+                log.warning("%s; out=FILE keeps the result elsewhere", error.strerror)
         return self
 
     def __repr__(self) -> str:
@@ -85,7 +91,7 @@ def _read(path: Path) -> Result:
 
 def _shown(table: pd.DataFrame) -> str:
     """A label that repeats down the first column stands once, as a heading."""
-    if "configuration" in table:
+    if list(table)[:1] == ["configuration"]:
         groups = table.groupby("configuration", sort=False)
         return "\n".join(
             f"{label}:\n{_shown(rows.drop(columns='configuration'))}" for label, rows in groups

@@ -9,7 +9,9 @@ import tunescape
 from tunescape import surrogates
 from tunescape.errors import InputError
 from tunescape.landscapes.designs import digest
+from tunescape.landscapes.encoding import vectors
 from tunescape.landscapes.landscape import Landscape
+from tunescape.landscapes.store import Store
 from tunescape.surrogates import Surrogate
 
 Source = str | Path | Landscape
@@ -35,7 +37,8 @@ class Subject:
             landscape, folder = source, None
         else:
             landscape, path = tunescape.load(source, design), Path(source).expanduser().resolve()
-            folder = path if path.is_dir() else None
+            folder = path if Store(path).exists() else None
+            design = Store(path).designs.meant(design) if folder else None
         if surrogate is None:
             return cls(landscape, folder, design, metric or "final", None)
         model = surrogate if isinstance(surrogate, Surrogate) else surrogates.load(surrogate)
@@ -49,7 +52,7 @@ class Subject:
 
     def name(self, kind: str, *options: Any) -> str:
         """The same for the same question."""
-        model = self.given and [self.given.model, self.given.settings, self.given.seed]
+        model = self.given and self.given.quality.predicted.tolist()
         return f"{kind}-{digest([self.design, self.metric, model, *options])[:8]}"
 
 
@@ -60,5 +63,9 @@ def _check(surrogate: Surrogate, landscape: Landscape, metric: str | None) -> No
         raise InputError(f"the surrogate and the landscape differ in varying {differing[0]}")
     if (own := surrogate.budgets[-1]) != landscape.budgets[-1]:
         raise InputError(f"the surrogate is of runs of {own} steps, not {landscape.budgets[-1]}")
+    try:
+        vectors(surrogate.space, landscape.configs)
+    except InputError as error:
+        raise InputError(f"the surrogate does not cover the landscape: {error}") from error
     if metric not in (None, surrogate.metric):
         raise InputError(f"the surrogate predicts the {surrogate.metric} score, not {metric}")

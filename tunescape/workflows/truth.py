@@ -11,6 +11,7 @@ from tunescape.generate.objective import Cost, Training
 from tunescape.generate.slurm.driver import drive
 from tunescape.generate.slurm.profile import Slurm
 from tunescape.generate.sweep import chosen_cluster, chosen_engine
+from tunescape.landscapes.designs import TRUTH_PREFIX, digest
 from tunescape.landscapes.settings import COUNT, FLAG
 from tunescape.landscapes.store import Store
 from tunescape.workflows.results import Result
@@ -37,8 +38,14 @@ class Runner:
     dry_run: bool = False
     progress: bool = True
 
-    def training(self, subject: Subject, design: str, **source: Any) -> Training:
+    def training(self, subject: Subject, design: str | None, **source: Any) -> Training:
+        """Without a `design`, the runs get one that is named after all of `source`."""
         landscape = subject.landscape
+        if not landscape.task.trainable:
+            raise InputError(
+                f"{landscape.task.name} is imported data, which tunescape cannot train; "
+                "a surrogate from `fit` can stand in for it"
+            )
         if subject.folder is None:
             raise InputError("real runs are stored in a landscape's folder; `import` makes one")
         store = Store(subject.folder)
@@ -46,13 +53,22 @@ class Runner:
         engine.check_supported(landscape.task)
         if landscape.budgets[-1] != landscape.task.budgets[-1]:
             raise InputError("the landscape's runs have another length than its task trains for")
+        n_seeds = COUNT.optional(self.n_seeds, "n_seeds") or len(landscape.seeds)
+        if design is None:
+            # All that decides which configurations are asked for, since a design can only grow.
+            deciding = [source, subject.metric, n_seeds, engine.origin, vars(landscape.scale)]
+            code = digest([*deciding, landscape.serialized_space])[:8]
+            design, source = (
+                f"{TRUTH_PREFIX}{source['method']}-{code}",
+                {"method": source["method"]},
+            )
         return Training(
             store=store,
             like=landscape,
             metric=subject.metric,
             design=design,
             source=source,
-            n_seeds=COUNT.optional(self.n_seeds, "n_seeds") or len(landscape.seeds),
+            n_seeds=n_seeds,
             engine=engine,
             cluster=chosen_cluster(self.launcher, self.workers),
             workers=COUNT.optional(self.workers, "workers"),
@@ -72,5 +88,5 @@ class Runner:
 
 
 def _maker(store: Store, subject: Subject) -> str:
-    first = store.designs.meant(subject.design).partition("+")[0]
+    first = str(subject.design).partition("+")[0]
     return store.designs.read(first, subject.landscape.task).source.get("engine", "batched")

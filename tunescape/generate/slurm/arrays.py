@@ -61,15 +61,15 @@ class Array:
 
     @property
     def drives(self) -> str | None:
-        """The design whose rounds it submits, if it is a driver job."""
+        """The name of its work if that is not training, such as a design's rounds."""
         return self.note.get("drives")
 
     def claim(self, runs: pd.DataFrame, n_devices: int, max_jobs: int | None) -> None:
         table = pa.Table.from_pandas(runs, preserve_index=False)
         self._write(table, n_tasks=n_tasks(runs), n_devices=n_devices, max_jobs=max_jobs)
 
-    def claim_nothing(self, drives: str) -> None:
-        self._write(_NO_RUNS, n_tasks=1, drives=drives)
+    def claim_nothing(self, drives: str, n_tasks: int) -> None:
+        self._write(_NO_RUNS, n_tasks=n_tasks, drives=drives)
 
     def mark_cancelled(self) -> None:
         (self.folder / _CANCELLED).touch()

@@ -88,6 +88,7 @@ class Jobs:
         jobs = [job for job in self.live if with_drivers or not job.array.drives]
         return sorted({job.entry.job_id for job in jobs if job.entry})
 
-    def drivers(self) -> dict[str, Job]:
-        """The latest for each design."""
-        return {job.array.drives: job for job in self.all if job.array.drives}
+    def drivers(self) -> list[Job]:
+        """The tasks of the latest array for each piece of work that is not training."""
+        latest = {array.drives: array for array in self._arrays if array.drives}
+        return [job for job in self.all if job.array in latest.values()]

@@ -74,11 +74,11 @@ def report(jobs: Jobs, store: Store, design: Design) -> Report:
 def driver_lines(jobs: Jobs) -> list[str]:
     """On the driver jobs that are under way or have failed."""
     lines = []
-    for design, job in jobs.drivers().items():
+    for job in jobs.drivers():
         if job.is_live or job.has_failed:
             state = "running" if job.has_started else "queued"
             what = f"is {state}" if job.is_live else f"failed: {job.cause_of_end()}"
-            lines.append(with_log(f"the driver of {design} {what}", job.log))
+            lines.append(with_log(f"the driver of {job.array.drives} {what}", job.log))
     return lines
 
 

@@ -23,13 +23,13 @@ def wait(landscape: str | Path, design: str | None = None, progress: bool = True
     """Block until no driver job or run of the design is in the queue. Raises if any has failed."""
     store = Store(landscape)
     design = store.designs.meant(design)
-    _wait_for_drivers(store, progress)
+    wait_for_drivers(store.folder, progress)
     wait_for(store, store.designs.read(design, store.task()), progress)
     return store.load(design)
 
 
 def wait_for(store: Store, design: Design, progress: bool) -> None:
-    for jobs in _looks(store):
+    for jobs in _looks(store.folder):
         found = report(jobs, store, design)
         if not found.n_live:
             break
@@ -59,38 +59,43 @@ def cancel(landscape: str | Path) -> int:
                 "tasks that were submitted for %s are left alone; `scancel --name=%s` ends them"
             )
             log.warning(message, Path(array.note["folder"]).parents[1], array.job_name)
+    for job in jobs.drivers():
+        if job.has_failed:  # so that `wait` and `status` stop reporting it
+            job.array.mark_cancelled()
     if jobs.live:
         for array in {job.array for job in jobs.live}:
             array.mark_cancelled()
         commands.run("scancel", *jobs.live_job_ids())
         # Until they have left the queue, a new submission would count on them.
         cancelled = set(jobs.live_job_ids())
-        after = next(now for now in _looks(store) if cancelled.isdisjoint(now.live_job_ids()))
+        after = next(
+            now for now in _looks(store.folder) if cancelled.isdisjoint(now.live_job_ids())
+        )
         if after.live and any(job.array.drives for job in jobs.live):  # its last submission
             return len(jobs.live) + cancel(landscape)
     return len(jobs.live)
 
 
-def _wait_for_drivers(store: Store, progress: bool) -> None:
-    awaited: set[str] = set()
-    for jobs in _looks(store):
-        live = {name for name, job in jobs.drivers().items() if job.is_live}
+def wait_for_drivers(folder: Path, progress: bool) -> None:
+    awaited: set[Array] = set()
+    for jobs in _looks(folder):
+        live = {job.array for job in jobs.drivers() if job.is_live}
         if not live:
             break
         if progress and live - awaited:
-            log.info("\n".join(driver_lines(jobs)))
+            log.info(driver_lines(jobs)[-1])
         awaited |= live
-    for name, job in jobs.drivers().items():
-        if name in awaited and (job.has_failed or job.array.is_cancelled()):
-            cause = job.cause_of_end() if job.has_failed else "it was cancelled"
-            raise TunescapeError(with_log(f"the driver of {name} failed: {cause}", job.log))
+    if any(array.is_cancelled() for array in awaited):
+        raise TunescapeError("a driver job was cancelled")
+    if failures := driver_lines(jobs):
+        raise TunescapeError(f"{failures[0]}; its command tries again")
 
 
-def _looks(store: Store) -> Iterator[Jobs]:
+def _looks(folder: Path) -> Iterator[Jobs]:
     """At the queue, ever more seldom. A controller that is busy for a while is waited for."""
     pause, last_heard = 0.5, time.monotonic()
     while True:
-        jobs = Jobs(store.folder)
+        jobs = Jobs(folder)
         if not jobs.trouble:
             last_heard = time.monotonic()
             yield jobs

@@ -56,7 +56,8 @@ def read_json(path: Path, options: Options) -> Landscape:
                 steps = [*range(1, len(before) + 1), epochs]
                 curves.append((row, int(seed), steps, [*before, final[f"final_{score}"]]))
         configs = pd.DataFrame([{key: e["config"][key] for key in _SPACE} for e in entries])
-        return _landscape(name, score, configs, curve_results(curves), path, options)
+        openml_task = int(final.get("OpenML_task_id", 0))
+        return _landscape(name, score, configs, curve_results(curves), path, options, openml_task)
 
 
 def read_lite(path: Path, options: Options) -> Landscape:
@@ -82,7 +83,8 @@ def read_lite(path: Path, options: Options) -> Landscape:
             logs = logs[(logs["epoch"] > 0) & (logs["epoch"] < logs["budget"])]
             columns = logs[[plain(_log_key(score)), "seed", "epoch"]].to_numpy(float).T
             rows = pd.concat([rows, results(at(logs.index), *columns)], ignore_index=True)
-        return _landscape(name, score, configs, rows, folder, options)
+        openml_task = int(finals["openml_task_id"].iloc[0]) if "openml_task_id" in finals else 0
+        return _landscape(name, score, configs, rows, folder, options, openml_task)
 
 
 def _score(options: Options) -> str:
@@ -96,10 +98,23 @@ def _log_key(score: str) -> str:
 
 
 def _landscape(
-    name: str, score: str, configs: pd.DataFrame, rows: pd.DataFrame, path: Path, options: Options
+    name: str,
+    score: str,
+    configs: pd.DataFrame,
+    rows: pd.DataFrame,
+    path: Path,
+    options: Options,
+    openml_task: int,
 ) -> Landscape:
     bounds = _BOUNDS[score.partition("_")[2]]
-    task = Task.recorded(name, "LCBench", score, MAXIMIZE if bounds else MINIMIZE, bounds=bounds)
+    task = Task.recorded(
+        name,
+        "LCBench",
+        score,
+        MAXIMIZE if bounds else MINIMIZE,
+        bounds=bounds,
+        openml_task=openml_task,
+    )
     return assemble(task, inferred(configs, path, _SPACE), rows, path, options.budget)
 
 

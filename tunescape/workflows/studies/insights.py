@@ -51,7 +51,6 @@ def ground_truth(lab: Lab) -> Outcome:
                 arguments = {"landscape": lab.cut(landscape, size), "about": about, "truth": truth}
                 labels = {"method": about["method"], "model": model, "result": name, "n": size}
                 units.append(Unit(judged, arguments | {"options": lab.protocol(model)}, labels))
-        drawn[name] = partial(figures.beside_truth, result.tables)
     found = lab.shelf.table(units)
     largest = found[found["n"] == found.groupby("result")["n"].transform("max")]
     measures = [name for name in found if name.startswith("top-") or name == "rmse"]
@@ -61,7 +60,9 @@ def ground_truth(lab: Lab) -> Outcome:
         paper, least, most = _PAPER_TOP_1[row["method"]]
         findings.append(Finding(paper, f"{row['top-1']:.0%} right", least <= row["top-1"] <= most))
     means = found.groupby(["method", "model", "n"], as_index=False)["top-1"].mean()
-    drawn["accuracy"] = partial(figures.lines, means, "n", "top-1", "model", facet="method", log_x=True)
+    drawn["accuracy"] = partial(
+        figures.lines, means, "n", "top-1", "model", facet="method", log_x=True
+    )
     return Outcome({"agreement": summary, "by size": found}, drawn, findings)
 
 
@@ -69,13 +70,19 @@ def judged(
     landscape: Landscape, about: dict[str, Any], truth: Tables, options: dict[str, Any]
 ) -> pd.DataFrame:
     """As in the paper, each search's winner is refitted and judged."""
-    method = METHODS[about["method"]](landscape.space, about["at"], about["target"], about["options"])
+    method = METHODS[about["method"]](
+        landscape.space, about["at"], about["target"], about["options"]
+    )
     common = {"metric": about["metric"], "model": options["model"]}
     surrogate = fitted(landscape, options | common)
-    others = [each["settings"] for each in surrogate.searches if each["settings"] != surrogate.settings]
+    others = [
+        each["settings"] for each in surrogate.searches if each["settings"] != surrogate.settings
+    ]
     found = []
     for each in [surrogate, *(fitted(landscape, common | {"settings": s}) for s in others)]:
-        found.append(method.agreement(truth, method.tables(each.predict), each.predict)["agreement"])
+        found.append(
+            method.agreement(truth, method.tables(each.predict), each.predict)["agreement"]
+        )
     return pd.concat(found, ignore_index=True).drop(columns="at", errors="ignore")
 
 
@@ -87,7 +94,9 @@ def hypershap(lab: Lab) -> Outcome:
         count = len(whole.configs)
         halves = [stream.permutation(count)[: count // 2] for _ in range(3 if lab.quick else 10)]
         parts = [("all", count, whole)]
-        parts += [("half", n, whole.select(rows)) for n, rows in enumerate(halves, start=1)]
+        parts += [
+            ("half", n, whole.select(rows.tolist())) for n, rows in enumerate(halves, start=1)
+        ]
         parts += [("configurations", n, lab.cut(entry.landscape, n)) for n in sizes(whole)[:-1]]
         parts += [("seeds", n, lab.cut(whole, n_seeds=n)) for n in seed_counts(whole)[:-1]]
         common = {"target": whole.best(1).drop(columns="score"), "options": lab.protocol("rf")}
@@ -109,7 +118,9 @@ def hypershap(lab: Lab) -> Outcome:
     )
 
 
-def top_coalitions(landscape: Landscape, target: pd.DataFrame, options: dict[str, Any]) -> pd.DataFrame:
+def top_coalitions(
+    landscape: Landscape, target: pd.DataFrame, options: dict[str, Any]
+) -> pd.DataFrame:
     game = analysis.hypershap(fitted(landscape, options).predict, landscape.space, target)
     top = game.moebius.head(5).reset_index()
     return top.assign(coalition=top["coalition"].map(" + ".join))

@@ -29,7 +29,9 @@ def scaling(lab: Lab) -> Outcome:
         whole = lab.cut(entry.landscape)
         parts = [("configurations", n, lab.cut(entry.landscape, n)) for n in sizes(whole)]
         parts += [("seeds", n, lab.cut(entry.landscape, n_seeds=n)) for n in seed_counts(whole)]
-        units += [lab.fit(part, {"of": of, "n": n, "landscape": entry.name}) for of, n, part in parts]
+        units += [
+            lab.fit(part, {"of": of, "n": n, "landscape": entry.name}) for of, n, part in parts
+        ]
     fits = lab.shelf.table(units)
     summary, findings, drawn = medians(fits, ["of", "n"]), [], {}
     for of, rows in summary.groupby("of"):
@@ -40,7 +42,9 @@ def scaling(lab: Lab) -> Outcome:
             agrees = tau.iloc[-1] > tau.iloc[0] and steps.iloc[-1] < steps.max() / 2
             findings.append(Finding(f"More {of} help, by ever less", here, agrees))
         means = _means(fits[fits["of"] == of], ["landscape", "n"])
-        drawn[of] = partial(figures.lines, means, "n", "value", "landscape", facet="measure", log_x=True)
+        drawn[of] = partial(
+            figures.lines, means, "n", "value", "landscape", facet="measure", log_x=True
+        )
     return Outcome({"medians": summary, "fits": fits}, drawn, findings)
 
 
@@ -66,12 +70,16 @@ def better_data(lab: Lab) -> Outcome:
     if {"sample", "with curves"} <= set(found.index):
         before, after = found.loc[["sample", "with curves"], "tau"]
         here = f"tau {before:.2f} becomes {after:.2f}"
-        findings.append(Finding("Learning curves barely change it", here, abs(after - before) < 0.05))
+        findings.append(
+            Finding("Learning curves barely change it", here, abs(after - before) < 0.05)
+        )
     if {"sample", "with SMAC"} <= set(found.index):
         before, after = found.loc[["sample", "with SMAC"], "top_rmse"]
         here = f"{before:.3f} becomes {after:.3f}"
         findings.append(Finding("SMAC's data lowers the top-10% RMSE", here, after < before))
-    drawn = {"data": partial(figures.boxes, by_measure(fits), "landscape", "value", "data", "measure")}
+    drawn = {
+        "data": partial(figures.boxes, by_measure(fits), "landscape", "value", "data", "measure")
+    }
     return Outcome({"medians": summary, "fits": fits}, drawn, findings)
 
 
@@ -90,7 +98,9 @@ def reduced_spaces(lab: Lab) -> Outcome:
             lab.cut(entry.landscape.with_scale(whole.landscape.scale), size),
             {"task": entry.task, "landscape": entry.name, "n": size},
         )
-        for entry, whole in {each: whole for whole, entry in pairs for each in (whole, entry)}.items()
+        for entry, whole in {
+            each: whole for whole, entry in pairs for each in (whole, entry)
+        }.items()
         for size in sizes(lab.cut(entry.landscape))
     ]
     fits = lab.shelf.table(units)

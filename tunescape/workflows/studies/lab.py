@@ -1,6 +1,6 @@
 """What every study works with, and what it gives back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -35,7 +35,7 @@ class Finding(NamedTuple):
 @dataclass
 class Outcome:
     tables: dict[str, pd.DataFrame]  # the first ones are printed
-    figures: dict[str, Callable[[], Any]] = field(default_factory=dict)
+    figures: Mapping[str, Callable[[], Any]] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     n_printed: int = 1
 
@@ -103,7 +103,9 @@ def tested(landscape: Landscape, options: dict[str, Any]) -> pd.DataFrame:
     return pd.DataFrame([surrogate.quality.fold_means])
 
 
-def medians(table: pd.DataFrame, by: str | list[str], columns: Sequence[str] = METRICS) -> pd.DataFrame:
+def medians(
+    table: pd.DataFrame, by: str | list[str], columns: Sequence[str] = METRICS
+) -> pd.DataFrame:
     groups = table.groupby(by, sort=False)
     found = groups[list(columns)].median()
     return found.assign(landscapes=groups["landscape"].nunique()).reset_index()

@@ -75,7 +75,9 @@ def quality(lab: Lab) -> Outcome:
             paper = f"On {suite}, RMSE is {word} on the best tenth than on all"
             here = f"{top:.3f} against {everywhere:.3f}"
             findings.append(Finding(paper, here, (top > everywhere) == (word == "higher")))
-    drawn = {"suites": partial(figures.boxes, by_measure(fits), "suite", "value", "data", "measure")}
+    drawn = {
+        "suites": partial(figures.boxes, by_measure(fits), "suite", "value", "data", "measure")
+    }
     return Outcome(tables | {"fits": fits}, drawn, findings, len(tables))
 
 
@@ -93,7 +95,9 @@ def models(lab: Lab) -> Outcome:
         gp, rf = errors.loc["LCBench", ["gp", "rf"]]
         paper = "On LCBench, GPs are comparable to forests"
         findings.append(Finding(paper, f"RMSE {gp:.3f} against {rf:.3f}", gp < 1.25 * rf))
-    drawn = {"models": partial(figures.boxes, by_measure(fits), "suite", "value", "model", "measure")}
+    drawn = {
+        "models": partial(figures.boxes, by_measure(fits), "suite", "value", "model", "measure")
+    }
     return Outcome({"medians": summary, "fits": fits}, drawn, findings)
 
 

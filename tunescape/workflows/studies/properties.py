@@ -50,10 +50,15 @@ def reachability(lab: Lab) -> Outcome:
     if {"ARLBench", "LCBench"} <= set(summary):
         rl, supervised = summary["ARLBench"], summary["LCBench"]
         paper = "RL landscapes are less reachable than supervised ones at every tolerance"
-        here = ", ".join(f"{rl[at]:.2f} against {supervised[at]:.2f} at {at:g}" for at in (0, 0.02, 0.1))
+        here = ", ".join(
+            f"{rl[at]:.2f} against {supervised[at]:.2f} at {at:g}" for at in (0, 0.02, 0.1)
+        )
         findings.append(Finding(paper, here, (rl < supervised).all()))
     drawn = {"reachability": partial(figures.boxes, found, "tolerance", "share", "suite", "k")}
-    tables = {"medians at k=10": summary.rename_axis(columns=None).reset_index(), "landscapes": found}
+    tables = {
+        "medians at k=10": summary.rename_axis(columns=None).reset_index(),
+        "landscapes": found,
+    }
     return Outcome(tables, drawn, findings)
 
 
@@ -92,7 +97,9 @@ def mds(lab: Lab) -> Outcome:
         paper = "Good and poor configurations are more mixed on ARLBench's maps than on LCBench's"
         here = f"neighbours correlate at {suites['ARLBench']:.2f} and {suites['LCBench']:.2f}"
         findings.append(Finding(paper, here, suites["ARLBench"] < suites["LCBench"]))
-    drawn = {"maps": partial(figures.mds_map, places[["landscape", "x", "y", "score"]], "landscape")}
+    drawn = {
+        "maps": partial(figures.mds_map, places[["landscape", "x", "y", "score"]], "landscape")
+    }
     return Outcome({"medians": summary, "places": places}, drawn, findings)
 
 

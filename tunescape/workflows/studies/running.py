@@ -72,7 +72,9 @@ def study(
         elif not spread(out, "the studies", jobs, cluster, progress):
             log.info("once the tasks have ended, this command prints the results")
             return {}
-    return {name: _written(name, outcomes[name], out / name) for name in STUDIES if name in outcomes}
+    return {
+        name: _written(name, outcomes[name], out / name) for name in STUDIES if name in outcomes
+    }
 
 
 def _lacking(lab: Lab, names: list[str], outcomes: dict[str, Outcome]) -> list[Unit]:

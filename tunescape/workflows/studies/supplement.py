@@ -33,7 +33,11 @@ def regressors(lab: Lab) -> Outcome:
     """The eight regressors under 5-fold cross-validation, with `auto` (Table B.1)."""
     size = 2 * PAPER_SIZE if lab.quick else None
     units = [
-        Unit(cross_validated, {"landscape": lab.cut(entry.landscape, size)}, {"landscape": entry.name})
+        Unit(
+            cross_validated,
+            {"landscape": lab.cut(entry.landscape, size)},
+            {"landscape": entry.name},
+        )
         for entry in lab.data.samples("HPOlib") or lab.data.samples()
     ]
     return _compared(lab.shelf.table(units), "Under cross-validation")
@@ -67,7 +71,10 @@ def _compared(predictions: pd.DataFrame, setting: str) -> Outcome:
     paper = f"{setting}, gradient boosting or the forest has the least RMSE"
     return Outcome(
         {"RMSE": errors.reset_index(), "with paired tests": table.reset_index()},
-        {name: partial(figures.predicted_against_true, rows, "regressor") for name, rows in groups.items()},
+        {
+            name: partial(figures.predicted_against_true, rows, "regressor")
+            for name, rows in groups.items()
+        },
         [Finding(paper, f"on {n_won} of {len(errors)}", n_won >= 0.75 * len(errors))],
     )
 
@@ -81,7 +88,11 @@ def optimizers(lab: Lab) -> Outcome:
     protocols = {model: lab.protocol(model) for model in ("rf", "gp")}
     trials = lab.shelf.table(
         [
-            Unit(searched, {"grid": e.landscape, "protocols": protocols} | size, {"landscape": e.name})
+            Unit(
+                searched,
+                {"grid": e.landscape, "protocols": protocols} | size,
+                {"landscape": e.name},
+            )
             for e in (grids[:1] if lab.quick else grids)
         ]
     )
@@ -105,7 +116,9 @@ def optimizers(lab: Lab) -> Outcome:
         name: partial(figures.lines, rows, "trial", "best", "optimizer", "low", "high", "benchmark")
         for name, rows in curves.groupby("landscape")
     }
-    chosen = trials[trials["benchmark"] != _REAL].rename(columns={"score": "predicted", "true": "score"})
+    chosen = trials[trials["benchmark"] != _REAL].rename(
+        columns={"score": "predicted", "true": "score"}
+    )
     drawn["chosen on surrogates"] = partial(figures.predicted_against_true, chosen, "benchmark")
     return Outcome({"best scores": summary.reset_index(), "trials": trials}, drawn, [finding])
 
@@ -115,7 +128,9 @@ def searched(
 ) -> pd.DataFrame:
     """The real benchmark looks up the nearest point. Surrogates learn from the points it gave."""
     scores = grid.scores()
-    lookup = NearestNeighbors(n_neighbors=1).fit(features(grid.space, grid.configs.iloc[scores.index]))
+    lookup = NearestNeighbors(n_neighbors=1).fit(
+        features(grid.space, grid.configs.iloc[scores.index])
+    )
 
     def nearest(configs: pd.DataFrame) -> np.ndarray:
         return scores.index.to_numpy()[lookup.kneighbors(features(grid.space, configs))[1][:, 0]]
@@ -141,7 +156,9 @@ def searched(
         for name in _OPTIMIZERS:
             others = gathered.loc[gathered["optimizer"] != name, "point"].unique()
             results.append(runs(f"{model}, all data", name, on_all.predict))
-            results.append(runs(f"{model}, left out", name, fitted(grid.select(others), options).predict))
+            results.append(
+                runs(f"{model}, left out", name, fitted(grid.select(others), options).predict)
+            )
     return pd.concat(results, ignore_index=True)
 
 

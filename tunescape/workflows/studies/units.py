@@ -84,7 +84,12 @@ def _content(value: Any) -> Any:
     """What a result depends on, as JSON: a landscape's runs, and not where it came from."""
     if isinstance(value, Landscape):
         runs = hashlib.sha256(value.returns.tobytes() + value.status.astype("U8").tobytes())
-        return [runs.hexdigest(), _content(value.configs), value.serialized_space, vars(value.scale)]
+        return [
+            runs.hexdigest(),
+            _content(value.configs),
+            value.serialized_space,
+            vars(value.scale),
+        ]
     if isinstance(value, pd.DataFrame):
         return hashlib.sha256(value.to_csv().encode()).hexdigest()
     if isinstance(value, Path):
