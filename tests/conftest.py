@@ -47,7 +47,7 @@ def published():
 def unbroken(tmp_path_factory, compilation_cache):
     """A folder that one undisturbed command has filled."""
     folder = tmp_path_factory.mktemp("unbroken")
-    generate_tiny(folder)
+    generate_tiny(folder, workers=None)
     return folder
 
 

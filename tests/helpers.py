@@ -22,12 +22,15 @@ N_CONFIGS, N_SEEDS = 10, 3
 
 
 def generate_tiny(out, **options):
-    return generate(TINY, out, **{"n_configs": N_CONFIGS, "n_seeds": N_SEEDS} | options)
+    """On one core unless told otherwise, since starting workers is most of the tests' time."""
+    size = {"n_configs": N_CONFIGS, "n_seeds": N_SEEDS}
+    return generate(TINY, out, **size | ({} if "launcher" in options else {"workers": 1}) | options)
 
 
 def tiny_arguments(out, **changes):
     keys = {"task": TINY.name, "n_configs": N_CONFIGS, "n_seeds": N_SEEDS, "out": out}
     keys |= {f"task.{field}": value for field, value in PROTOCOL.items()} | changes
+    keys = keys if "launcher" in keys else {"launcher.workers": 1} | keys
     return ["generate", *(f"{key}={value}" for key, value in keys.items())]
 
 

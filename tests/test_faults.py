@@ -71,7 +71,7 @@ def is_alive(process):
 
 
 def test_a_killed_worker_is_replaced(unbroken_slow, tmp_path):
-    process = psutil.Popen(tiny_command(tmp_path, **SLOW))
+    process = psutil.Popen(tiny_command(tmp_path, **SLOW, **{"launcher.workers": 2}))
     wait_for(lambda: parts(tmp_path))
     process.children()[0].kill()
     assert process.wait() == 0

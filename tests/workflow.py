@@ -30,7 +30,8 @@ def walk(unbroken, capsys, launcher, start_ablation):
         "n_refits=0",
         "out=small.yaml",
     )
-    run(capsys, *tiny_arguments("small", space="small.yaml", n_seeds=2), *launcher)
+    keys = dict(word.split("=") for word in launcher)
+    run(capsys, *tiny_arguments("small", space="small.yaml", n_seeds=2, **keys))
     names = list(tunescape.load("small").space)
     assert len(names) == 2
 

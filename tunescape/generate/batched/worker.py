@@ -34,8 +34,9 @@ def answer(request: Message) -> Iterator[Message]:
 
 @functools.cache
 def set_up_jax() -> None:
-    # gymnax imports seaborn only to draw, which would double the time that a worker takes to start.
-    sys.modules["seaborn"] = types.ModuleType("seaborn")
+    # gymnax imports these only to draw, which would double the time that a worker takes to start.
+    for name in ("seaborn", "matplotlib.pyplot"):
+        sys.modules[name] = types.ModuleType(name)
     import jax
 
     from tunescape.generate import trigonometry
