@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import tunescape
@@ -36,7 +37,7 @@ class Entry:
         task = self.landscape.task
         return "ARLBench" if task.trainable else task.protocol["source"]
 
-    @property
+    @cached_property
     def is_reduced(self) -> bool:
         task = self.landscape.task
         return task.trainable and set(self.landscape.space) < set(load_space(None, task))
