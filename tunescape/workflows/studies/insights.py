@@ -1,6 +1,7 @@
 """Whether surrogates explain truly: the paper's section 5.2 and appendices D to F."""
 
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,16 @@ import tunescape
 from tunescape import analysis
 from tunescape.landscapes.landscape import Landscape
 from tunescape.landscapes.scale import Scale
+from tunescape.landscapes.store import Store
 from tunescape.report import figures
 from tunescape.workflows.methods import METHODS, Tables
 from tunescape.workflows.results import stored_results
+from tunescape.workflows.studies.data import Entry
 from tunescape.workflows.studies.lab import (
     Finding,
     Lab,
     Outcome,
+    by_measure,
     fitted,
     needing,
     seed_counts,
@@ -25,44 +29,56 @@ from tunescape.workflows.studies.lab import (
 from tunescape.workflows.studies.units import Unit
 
 _TRUE = "true "
-_PAPER_TOP_1 = {
-    "lpi": ("LPI's most important hyperparameter is always right", 0.9, 1),
-    "ablation": ("An ablation path's large steps are right only 20 to 40% of the time", 0, 0.5),
+# By method and kind of space: the claim, and the top-1 accuracies that agree with it.
+_CLAIMS = {
+    ("lpi", "whole"): ("LPI's most important hyperparameter is always right", 1, 1),
+    ("lpi", "reduced"): ("In a reduced space, LPI's top hyperparameter is mostly right", 0.6, 1),
+    ("ablation", "whole"): ("A path's large steps are right 20 to 40% of the time", 0.2, 0.4),
+    ("ablation", "reduced"): ("In a reduced space, more of a path's large steps are right", 0.41, 1),
 }
 
 
 def ground_truth(lab: Lab) -> Outcome:
-    """LPI and ablation paths of forests against real training (Figures 2 and 15 to 26)."""
-    folders = dict.fromkeys(entry.folder for entry in lab.data.entries if entry.folder)
+    """LPI and ablation paths of forests against real training (Figures 2 and 15 to 32)."""
+    entries = {entry.folder: entry for entry in lab.data.entries if entry.folder}
     checked = {
         f"{folder.resolve().name} {name}": (folder, result)
-        for folder in folders
+        for folder in entries
         for name, result in stored_results(folder).items()
-        if result.about.get("method") in _PAPER_TOP_1 and "runs" in result.about
+        if result.about.get("method") in ("lpi", "ablation") and "runs" in result.about
     }
     command = "tunescape explain landscape=DIR method=lpi ground_truth=true, or slurm/ground_truth/"
     units, drawn = [], {}
     for name, (folder, result) in needing(checked, "ground truth", command).items():
-        about = result.about
-        landscape = tunescape.load(folder, about["design"]).with_scale(Scale(**about["scale"]))
+        about, scale = result.about, Scale(**result.about["scale"])
         truth = {k.removeprefix(_TRUE): v for k, v in result.tables.items() if k.startswith(_TRUE)}
-        for size in sizes(lab.cut(landscape)):
-            for model in ("rf", "auto"):
-                arguments = {"landscape": lab.cut(landscape, size), "about": about, "truth": truth}
-                labels = {"method": about["method"], "model": model, "result": name, "n": size}
-                units.append(Unit(judged, arguments | {"options": lab.protocol(model)}, labels))
+        entry = Entry(name, tunescape.load(folder, about["design"]).with_scale(scale))
+        parts = [lab.cut(entry.landscape, size) for size in sizes(lab.cut(entry.landscape))]
+        if "+" not in about["design"] and Store(folder).designs.has("smac"):
+            parts.append(tunescape.load(folder, f"{about['design']}+smac").with_scale(scale))
+        space = "reduced" if entry.is_reduced else "whole"
+        for part, model in product(parts, ("rf", "auto")):
+            arguments = {"landscape": part, "about": about, "truth": truth}
+            labels = {"method": about["method"], "space": space, "model": model, "result": name}
+            options = {"options": lab.protocol(model)}
+            units.append(Unit(judged, arguments | options, labels | {"n": len(part.configs)}))
+        drawn[name] = partial(beside_truth, result)
     found = lab.shelf.table(units)
     largest = found[found["n"] == found.groupby("result")["n"].transform("max")]
     measures = [name for name in found if name.startswith("top-") or name == "rmse"]
-    summary = largest.groupby(["method", "model"], sort=False)[measures].mean().reset_index()
+    keys = ["method", "space", "model"]
+    summary = largest.groupby(keys, sort=False)[measures].mean().reset_index()
     findings = []
     for row in summary[summary["model"] == "rf"].dropna(subset="top-1").to_dict("records"):
-        paper, least, most = _PAPER_TOP_1[row["method"]]
-        findings.append(Finding(paper, f"{row['top-1']:.0%} right", least <= row["top-1"] <= most))
-    means = found.groupby(["method", "model", "n"], as_index=False)["top-1"].mean()
-    drawn["accuracy"] = partial(
-        figures.lines, means, "n", "top-1", "model", facet="method", log_x=True
-    )
+        paper, least, most = _CLAIMS[row["method"], row["space"]]
+        test, right = f"{least:.0%} to {most:.0%}", row["top-1"]
+        findings.append(Finding(paper, f"{right:.0%} right", test, least <= right <= most))
+    for (method, space), rows in found.groupby(keys[:2]):
+        means = rows.groupby(["model", "n"], as_index=False)[measures].mean()
+        long = by_measure(means, measures).dropna()
+        drawn[f"{method} in {space} spaces"] = partial(
+            figures.lines, long, "n", "value", "model", facet="measure", log_x=True
+        )
     return Outcome({"agreement": summary, "by size": found}, drawn, findings)
 
 
@@ -114,7 +130,7 @@ def hypershap(lab: Lab) -> Outcome:
     paper = "Halves of a landscape keep 86% of its top five coalitions"
     return Outcome(
         {"share of the top five kept": summary.reset_index(), "top five": tops},
-        findings=[Finding(paper, f"{kept:.0%}", kept >= 0.7)],
+        findings=[Finding(paper, f"{kept:.0%}", "70% or more", kept >= 0.7)],
     )
 
 

@@ -1,8 +1,10 @@
 """More data, better data and smaller spaces: the paper's section 7."""
 
+import logging
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from tunescape.landscapes.combining import combined
@@ -21,6 +23,8 @@ from tunescape.workflows.studies.lab import (
     sizes,
 )
 
+log = logging.getLogger(__name__)
+
 
 def scaling(lab: Lab) -> Outcome:
     """Quality against the number of configurations and of seeds (Figure 6)."""
@@ -34,13 +38,16 @@ def scaling(lab: Lab) -> Outcome:
         ]
     fits = lab.shelf.table(units)
     summary, findings, drawn = medians(fits, ["of", "n"]), [], {}
-    for of, rows in summary.groupby("of"):
-        tau = rows.set_index("n")["tau"].sort_index()
-        if len(tau) > 2:
-            steps = tau.diff().dropna() / tau.index.to_series().diff().dropna()
+    for of, rows in fits.groupby("of"):
+        # Only landscapes that have every size, or the trend would be one of tasks.
+        taus = rows.pivot_table("tau", "n", "landscape")
+        whole = taus.dropna(axis=1) if taus.notna().all().any() else taus.dropna()
+        if len(tau := whole.median(axis=1)) > 2:
+            gains = tau.diff() / np.log(tau.index.to_series()).diff()
             here = "tau " + ", ".join(f"{value:.2f} at {n}" for n, value in tau.items())
-            agrees = tau.iloc[-1] > tau.iloc[0] and steps.iloc[-1] < steps.max() / 2
-            findings.append(Finding(f"More {of} help, by ever less", here, agrees))
+            agrees = tau.iloc[-1] > tau.iloc[0] and gains.iloc[-1] < gains.iloc[1]
+            test = "a gain, and less of it for the last doubling than for the first"
+            findings.append(Finding(f"More {of} help, by ever less", here, test, agrees))
         means = _means(fits[fits["of"] == of], ["landscape", "n"])
         drawn[of] = partial(
             figures.lines, means, "n", "value", "landscape", facet="measure", log_x=True
@@ -50,20 +57,23 @@ def scaling(lab: Lab) -> Outcome:
 
 def better_data(lab: Lab) -> Outcome:
     """Whole learning curves, and SMAC's configurations added to the sample (Figure 7)."""
-    units = []
-    smac = [entry for entry in lab.data.entries if entry.optimizer == "smac"]
-    pairs = [
-        (entry, search)
-        for search in needing(smac, "SMAC's runs", GET_SEARCHES)
+    smac = [entry.landscape for entry in lab.data.entries if entry.optimizer == "smac"]
+    searched = {
+        entry: search
         for entry in lab.data.entries
-        if not entry.optimizer and _alike(entry.landscape, search.landscape)
-    ]
-    for entry, search in needing(pairs, "the sample of a task that SMAC searched", GET_SEARCHES):
+        for search in smac
+        if not entry.optimizer and _alike(entry.landscape, search)
+    }
+    if not searched:
+        log.warning("study=better_data: its second half needs SMAC's runs: %s", GET_SEARCHES)
+    units = []
+    for entry in searched or lab.extended():
         sample, name = lab.cut(entry.landscape), {"landscape": entry.name}
-        both = combined([_final(sample), _final(search.landscape)]).with_scale(sample.scale)
         units.append(lab.fit(sample, {"data": "sample"} | name))
         units.append(lab.fit(sample, {"data": "with curves"} | name, curves=True))
-        units.append(lab.fit(both, {"data": "with SMAC"} | name))
+        if searched:
+            both = combined([_final(sample), _final(searched[entry])]).with_scale(sample.scale)
+            units.append(lab.fit(both, {"data": "with SMAC"} | name))
     fits = lab.shelf.table(units)
     summary = medians(fits, "data")
     found, findings = summary.set_index("data"), []
@@ -71,12 +81,12 @@ def better_data(lab: Lab) -> Outcome:
         before, after = found.loc[["sample", "with curves"], "tau"]
         here = f"tau {before:.2f} becomes {after:.2f}"
         findings.append(
-            Finding("Learning curves barely change it", here, abs(after - before) < 0.05)
+            Finding("Learning curves barely change it", here, "by under 0.05", abs(after - before) < 0.05)
         )
     if {"sample", "with SMAC"} <= set(found.index):
         before, after = found.loc[["sample", "with SMAC"], "top_rmse"]
         here = f"{before:.3f} becomes {after:.3f}"
-        findings.append(Finding("SMAC's data lowers the top-10% RMSE", here, after < before))
+        findings.append(Finding("SMAC's data lowers the top-10% RMSE", here, "lower", after < before))
     drawn = {
         "data": partial(figures.boxes, by_measure(fits), "landscape", "value", "data", "measure")
     }
@@ -110,7 +120,7 @@ def reduced_spaces(lab: Lab) -> Outcome:
         if len(both := errors.reindex(columns=[whole.name, entry.name]).dropna()):
             before, after = both.iloc[-1]
             here = f"{entry.name}: {before:.3f} becomes {after:.3f} at {both.index[-1]}"
-            findings.append(Finding("A well reduced space lowers the RMSE", here, after < before))
+            findings.append(Finding("A well reduced space lowers the RMSE", here, "lower", after < before))
     means = _means(fits, ["landscape", "n"])
     drawn = partial(figures.lines, means, "n", "value", "landscape", facet="measure", log_x=True)
     return Outcome({"medians": summary, "fits": fits}, {"spaces": drawn}, findings)

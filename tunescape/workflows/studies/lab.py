@@ -29,6 +29,7 @@ _SEED_COUNTS = (1, 3, 5, 10, 15, 30)
 class Finding(NamedTuple):
     paper: str
     here: str
+    test: str  # what counts as agreeing
     agrees: bool
 
 
@@ -67,6 +68,9 @@ class Lab:
     ) -> Unit:
         options = {"metric": "final", "curves": False} | options | self.protocol(model)
         return Unit(tested, {"landscape": landscape, "options": options}, labels)
+
+    def samples(self) -> list[Entry]:
+        return needing(self.data.samples(), "a landscape of random configurations", GET_ARLBENCH)
 
     def extended(self) -> list[Entry]:
         """The paper extends Lunar Lander and Acrobot. Without those, any of ARLBench's will do."""

@@ -41,8 +41,9 @@ _YAHPO_INPUTS += ["num_layers", "max_units", "max_dropout"]
 def quality(lab: Lab) -> Outcome:
     """Surrogate quality across suites, with its test (Figure 1)."""
     units = []
-    for entry in lab.data.samples():
-        whole, alike = lab.cut(entry.landscape), lab.cut(entry.landscape, PAPER_SIZE, PAPER_SEEDS)
+    for entry in lab.samples():
+        n_seeds = PAPER_SEEDS if entry.suite == "ARLBench" else None
+        whole, alike = lab.cut(entry.landscape), lab.cut(entry.landscape, PAPER_SIZE, n_seeds)
         variants = {"whole": whole, "cut": alike}
         if "lunar_lander" in entry.task:
             environment = whole.task.protocol["environment"]
@@ -66,7 +67,8 @@ def quality(lab: Lab) -> Outcome:
             test = tests[name] = analysis.mann_whitney(sign * rl[name], sign * supervised[name])
             paper = f"An RL task has the worse {name} {effect:.0%} of the time, p < 0.001"
             here = f"{test['effect']:.0%}, p = {test['p']:.2g}"
-            findings.append(Finding(paper, here, test["effect"] > 0.5 and test["p"] < 0.05))
+            agrees = test["effect"] > 0.5 and test["p"] < 0.05
+            findings.append(Finding(paper, here, "over half, at p < 0.05", agrees))
         tables["RL against supervised"] = pd.DataFrame(tests).T.reset_index(names="measure")
     whole = summary[summary["data"] == "whole"].set_index("suite")
     for suite, word in [("ARLBench", "higher"), ("LCBench", "lower")]:
@@ -74,7 +76,7 @@ def quality(lab: Lab) -> Outcome:
             everywhere, top = whole.loc[suite, ["rmse", "top_rmse"]]
             paper = f"On {suite}, RMSE is {word} on the best tenth than on all"
             here = f"{top:.3f} against {everywhere:.3f}"
-            findings.append(Finding(paper, here, (top > everywhere) == (word == "higher")))
+            findings.append(Finding(paper, here, word, (top > everywhere) == (word == "higher")))
     drawn = {
         "suites": partial(figures.boxes, by_measure(fits), "suite", "value", "data", "measure")
     }
@@ -90,11 +92,12 @@ def models(lab: Lab) -> Outcome:
         own = errors.loc["ARLBench", list(_PAPER_MODELS)]
         here = "RMSE " + ", ".join(f"{name} {value:.3f}" for name, value in own.items())
         paper = "On RL, forests and XGBoost beat GPs and SVMs"
-        findings.append(Finding(paper, here, own[["rf", "xgb"]].max() < own[["gp", "svm"]].min()))
+        agrees = own[["rf", "xgb"]].max() < own[["gp", "svm"]].min()
+        findings.append(Finding(paper, here, "both beat both", agrees))
     if "LCBench" in errors.index:
         gp, rf = errors.loc["LCBench", ["gp", "rf"]]
         paper = "On LCBench, GPs are comparable to forests"
-        findings.append(Finding(paper, f"RMSE {gp:.3f} against {rf:.3f}", gp < 1.25 * rf))
+        findings.append(Finding(paper, f"RMSE {gp:.3f} against {rf:.3f}", "at most 25% worse", gp < 1.25 * rf))
     drawn = {
         "models": partial(figures.boxes, by_measure(fits), "suite", "value", "model", "measure")
     }
@@ -115,7 +118,7 @@ def tunability(lab: Lab) -> Outcome:
     if "ARLBench" in table.index:
         rf, xgb = table.loc["ARLBench", ["rf", "xgb"]]
         paper = "Forests need tuning for each task: ARLBench's RMSE falls by 0.032, XGBoost's 0.077"
-        findings.append(Finding(paper, f"{-rf:.4f} and {-xgb:.4f}", max(rf, xgb) < -0.01))
+        findings.append(Finding(paper, f"{-rf:.4f} and {-xgb:.4f}", "both over 0.01", max(rf, xgb) < -0.01))
     return Outcome({"tunability": table.rename_axis(columns=None).reset_index()}, {}, findings)
 
 
@@ -136,7 +139,7 @@ def metrics(lab: Lab) -> Outcome:
     return Outcome(
         {"medians": summary, "fits": fits},
         {"metrics": partial(figures.boxes, by_measure(fits), "metric", "value", facet="measure")},
-        [Finding(paper, here, list(tau.index) == ["auc", "max", "final"])],
+        [Finding(paper, here, "that order", list(tau.index) == ["auc", "max", "final"])],
     )
 
 
@@ -148,7 +151,7 @@ def yahpo(lab: Lab) -> Outcome:
     try:
         import onnxruntime  # noqa: F401
     except ImportError as error:
-        raise InputError('it needs ONNX Runtime: pip install "tunescape[yahpo]"') from error
+        raise InputError('it needs ONNX Runtime: pip install ".[yahpo]"') from error
     units = []
     for entry in entries:
         landscape, name = lab.cut(entry.landscape), {"landscape": entry.name}
@@ -164,7 +167,7 @@ def yahpo(lab: Lab) -> Outcome:
     if "YAHPO" in found:
         here = f"Spearman {found['rf']:.2f} held out, against {found['YAHPO']:.2f} on its own data"
         paper = "The forests rank LCBench about as well as YAHPO Gym"
-        findings.append(Finding(paper, here, found["rf"] > found["YAHPO"] - 0.05))
+        findings.append(Finding(paper, here, "within 0.05", found["rf"] > found["YAHPO"] - 0.05))
     drawn = {"yahpo": partial(figures.boxes, by_measure(fits), "model", "value", facet="measure")}
     return Outcome({"medians": summary, "fits": fits}, drawn, findings)
 
@@ -198,7 +201,7 @@ def _all_models(lab: Lab, names: tuple[str, ...]) -> pd.DataFrame:
                 {"suite": entry.suite, "model": model, "landscape": entry.name},
                 model,
             )
-            for entry in lab.data.samples()
+            for entry in lab.samples()
             for model in names
         ]
     )

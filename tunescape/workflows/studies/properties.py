@@ -25,21 +25,24 @@ from tunescape.workflows.studies.units import Unit
 def spreads(lab: Lab) -> Outcome:
     """How much of the scale each landscape covers, and where its scores lie (Figure 3)."""
     found, scores = _each(lab, distribution), _each(lab, all_scores)
-    summary = medians(found, "suite", ["spread", "50%"]).rename(columns={"50%": "median score"})
-    suites, findings = summary.set_index("suite"), []
+    suites = found.groupby("suite", sort=False)[["spread"]].mean()
+    suites["median score"] = scores.groupby("suite")["score"].median()
+    findings = []
     if {"ARLBench", "LCBench"} <= set(suites.index):
         rl, supervised = suites.loc["ARLBench"], suites.loc["LCBench"]
-        paper = "ARLBench's tasks cover about 90% of the scale, LCBench's about 50%"
+        paper = "ARLBench's tasks cover about 90% of the scale on average, LCBench's about 50%"
         here = f"{rl['spread']:.0%} and {supervised['spread']:.0%}"
-        findings.append(Finding(paper, here, rl["spread"] > supervised["spread"]))
+        agrees = abs(rl["spread"] - 0.9) < 0.1 and abs(supervised["spread"] - 0.5) < 0.1
+        findings.append(Finding(paper, here, "each within 10 points", agrees))
         paper = "Most of ARLBench's scores are below 0.5, and LCBench's above"
         here = f"medians {rl['median score']:.2f} and {supervised['median score']:.2f}"
-        findings.append(Finding(paper, here, rl["median score"] < 0.5 < supervised["median score"]))
+        agrees = rl["median score"] < 0.5 < supervised["median score"]
+        findings.append(Finding(paper, here, "on those sides", agrees))
     drawn = {
         "spreads": partial(figures.boxes, found, "suite", "spread"),
         "scores": partial(figures.boxes, scores, "landscape", "score", "suite"),
     }
-    return Outcome({"medians": summary, "landscapes": found}, drawn, findings)
+    return Outcome({"suites": suites.reset_index(), "landscapes": found}, drawn, findings)
 
 
 def reachability(lab: Lab) -> Outcome:
@@ -53,7 +56,7 @@ def reachability(lab: Lab) -> Outcome:
         here = ", ".join(
             f"{rl[at]:.2f} against {supervised[at]:.2f} at {at:g}" for at in (0, 0.02, 0.1)
         )
-        findings.append(Finding(paper, here, (rl < supervised).all()))
+        findings.append(Finding(paper, here, "lower at all five", (rl < supervised).all()))
     drawn = {"reachability": partial(figures.boxes, found, "tolerance", "share", "suite", "k")}
     tables = {
         "medians at k=10": summary.rename_axis(columns=None).reset_index(),
@@ -64,19 +67,18 @@ def reachability(lab: Lab) -> Outcome:
 
 def noise(lab: Lab) -> Outcome:
     """Bootstrap intervals, and Levene's test of equal noise (Figures 5 and 42 to 45)."""
-    several = [entry for entry in lab.data.entries if len(entry.landscape.seeds) >= PAPER_SEEDS]
-    needing([each for each in several if not each.optimizer], "three seeds or more", GET_ARLBENCH)
     widths, tests = _each(lab, intervals, PAPER_SEEDS), _each(lab, levene, PAPER_SEEDS)
     groups = widths.groupby(["suite", "seeds"], sort=False)["width"]
     summary, findings = groups.agg(["median", "max"]), []
     if ("ARLBench", PAPER_SEEDS) in summary.index:
         middle, most = summary.loc["ARLBench", PAPER_SEEDS]
         paper = "At three seeds, ARLBench's intervals have a median width of 5% and reach 57%"
-        findings.append(Finding(paper, f"{middle:.1%} and {most:.0%}", 0.025 < middle < 0.1))
-        rl = tests[tests["suite"] == "ARLBench"].dropna()
+        findings.append(Finding(paper, f"{middle:.1%} and {most:.0%}", "a median of 2.5 to 10%", 0.025 < middle < 0.1))
+    if len(rl := tests[tests["suite"] == "ARLBench"].dropna()):
         paper = "Levene's test rejects equal noise in nearly every case"
-        n_rejected = (rl["p"] < 0.05).sum()
-        findings.append(Finding(paper, f"{n_rejected} of {len(rl)}", n_rejected >= 0.9 * len(rl)))
+        rejected = rl["p"] < 0.05
+        here = f"{rejected.sum()} of {len(rl)}"
+        findings.append(Finding(paper, here, "90% or more", rejected.mean() >= 0.9))
     at_most = widths[widths["seeds"] == widths.groupby("landscape")["seeds"].transform("max")]
     drawn = {
         "widths": partial(figures.boxes, widths, "seeds", "width", "suite"),
@@ -96,7 +98,7 @@ def mds(lab: Lab) -> Outcome:
     if {"ARLBench", "LCBench"} <= set(suites.index):
         paper = "Good and poor configurations are more mixed on ARLBench's maps than on LCBench's"
         here = f"neighbours correlate at {suites['ARLBench']:.2f} and {suites['LCBench']:.2f}"
-        findings.append(Finding(paper, here, suites["ARLBench"] < suites["LCBench"]))
+        findings.append(Finding(paper, here, "lower", suites["ARLBench"] < suites["LCBench"]))
     drawn = {
         "maps": partial(figures.mds_map, places[["landscape", "x", "y", "score"]], "landscape")
     }
@@ -134,6 +136,9 @@ def mapped(landscape: Landscape) -> pd.DataFrame:
 
 def _each(lab: Lab, function: Any, fewest_seeds: int = 1) -> pd.DataFrame:
     """On every random sample. Reduced spaces count as a suite of their own."""
+    entries = [entry for entry in lab.data.entries if not entry.optimizer]
+    entries = [entry for entry in entries if len(entry.landscape.seeds) >= fewest_seeds]
+    what = "a landscape of random configurations" + f" and {fewest_seeds} seeds" * (fewest_seeds > 1)
     return lab.shelf.table(
         [
             Unit(
@@ -141,7 +146,6 @@ def _each(lab: Lab, function: Any, fewest_seeds: int = 1) -> pd.DataFrame:
                 {"landscape": lab.cut(entry.landscape)},
                 {"suite": "reduced" if entry.is_reduced else entry.suite, "landscape": entry.name},
             )
-            for entry in lab.data.entries
-            if not entry.optimizer and len(entry.landscape.seeds) >= fewest_seeds
+            for entry in needing(entries, what, GET_ARLBENCH)
         ]
     )

@@ -105,8 +105,8 @@ def _written(name: str, outcome: Outcome, folder: Path) -> Result:
     for title, draw in outcome.figures.items():
         figures.save(draw(), folder / f"{_file_name(title)}.pdf")
     notes = [
-        f"The paper: {paper}. Here: {here}. {'Agrees' if agrees else 'Does not agree'}."
-        for paper, here, agrees in outcome.findings
+        f"The paper: {paper}. Here: {here}. {'Agrees' if agrees else 'Does not agree'} ({test})."
+        for paper, here, test, agrees in outcome.findings
     ]
     return Result(f"{name}: {STUDIES[name].__doc__}", {}, tables, notes, hidden, folder)
 

@@ -11,6 +11,7 @@ from sklearn.neighbors import NearestNeighbors
 from tunescape import analysis, surrogates
 from tunescape.landscapes.encoding import features
 from tunescape.landscapes.landscape import Landscape
+from tunescape.landscapes.scale import Scale
 from tunescape.report import figures
 from tunescape.surrogates.comparison import REGRESSORS, Comparison
 from tunescape.workflows.studies.lab import (
@@ -32,25 +33,28 @@ _REAL = "real"
 def regressors(lab: Lab) -> Outcome:
     """The eight regressors under 5-fold cross-validation, with `auto` (Table B.1)."""
     size = 2 * PAPER_SIZE if lab.quick else None
+    entries = lab.data.samples("HPOlib") or lab.samples()
     units = [
         Unit(
             cross_validated,
             {"landscape": lab.cut(entry.landscape, size)},
             {"landscape": entry.name},
         )
-        for entry in lab.data.samples("HPOlib") or lab.data.samples()
+        for entry in entries
     ]
-    return _compared(lab.shelf.table(units), "Under cross-validation")
+    return _compared(lab.shelf.table(units), {e.name: e.landscape.scale for e in entries}, "Under cross-validation")
 
 
 def left_out(lab: Lab) -> Outcome:
     """Four regressors and `auto` with one optimiser left out (Table B.2, Figure B.1)."""
-    tasks = {task: runs for task, runs in lab.data.searches().items() if len(runs) > 1}
+    searches = lab.data.searches().items()
+    tasks = {task: runs for task, runs in searches if len({run.optimizer for run in runs}) > 1}
     units = [
         Unit(on_left_out, {"landscapes": {e.name: e.landscape for e in runs}}, {"landscape": task})
         for task, runs in needing(tasks, "two optimisers' runs on one task", GET_SEARCHES).items()
     ]
-    return _compared(lab.shelf.table(units), "With an optimiser left out")
+    scales = {task: runs[0].landscape.scale for task, runs in tasks.items()}
+    return _compared(lab.shelf.table(units), scales, "With an optimiser left out")
 
 
 def cross_validated(landscape: Landscape) -> pd.DataFrame:
@@ -62,10 +66,13 @@ def on_left_out(landscapes: dict[str, Landscape]) -> pd.DataFrame:
     return surrogates.leave_one_optimizer_out(landscapes, names, workers=1).predictions
 
 
-def _compared(predictions: pd.DataFrame, setting: str) -> Outcome:
+def _compared(predictions: pd.DataFrame, scales: dict[str, Scale], setting: str) -> Outcome:
+    """As in the supplement, errors are in each benchmark's own unit."""
     groups = dict(list(predictions.groupby("landscape", sort=False)))
     table = pd.concat({name: Comparison(rows).table for name, rows in groups.items()})
     table = table.rename_axis(["landscape", "regressor"])
+    spans = pd.Series({name: scale.high - scale.low for name, scale in scales.items()})
+    table["rmse"] *= spans[table.index.get_level_values(0)].to_numpy()
     errors = table["rmse"].unstack(sort=False).rename_axis(columns=None)
     n_won = errors.drop(columns="auto").idxmin(axis=1).isin(_TREES).sum()
     paper = f"{setting}, gradient boosting or the forest has the least RMSE"
@@ -75,7 +82,7 @@ def _compared(predictions: pd.DataFrame, setting: str) -> Outcome:
             name: partial(figures.predicted_against_true, rows, "regressor")
             for name, rows in groups.items()
         },
-        [Finding(paper, f"on {n_won} of {len(errors)}", n_won >= 0.75 * len(errors))],
+        [Finding(paper, f"on {n_won} of {len(errors)}", "on three quarters", n_won >= 0.75 * len(errors))],
     )
 
 
@@ -109,7 +116,7 @@ def optimizers(lab: Lab) -> Outcome:
     gaps = means.drop(columns=_REAL).sub(means[_REAL], axis=0).abs().mean()
     forest, process = (gaps[gaps.index.str.startswith(name)].mean() for name in ("rf", "gp"))
     paper = "Optimisers' results on a forest are nearer the real ones than those on a GP"
-    finding = Finding(paper, f"off by {forest:.3f} and {process:.3f}", forest < process)
+    finding = Finding(paper, f"off by {forest:.3f} and {process:.3f}", "less", forest < process)
     quartiles = trials.groupby([*keys, "trial"], sort=False)["best"].quantile([0.25, 0.5, 0.75])
     curves = quartiles.unstack().set_axis(["low", "best", "high"], axis=1).reset_index()
     drawn = {
@@ -163,7 +170,8 @@ def searched(
 
 
 def _is_grid(landscape: Landscape) -> bool:
-    return len(landscape.configs) >= 0.95 * landscape.configs.nunique().astype(float).prod()
+    counts = landscape.configs.nunique().astype(float)
+    return (counts > 1).sum() > 1 and len(landscape.configs) >= 0.95 * counts.prod()
 
 
 def _unpaired_p_value(first: np.ndarray, second: np.ndarray) -> float:
