@@ -9,7 +9,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from tunescape.cli import exchange, explaining, modelling, training
+from tunescape.cli import exchange, explaining, modelling, reporting, training
 from tunescape.errors import InputError, TunescapeError, unknown
 
 # Each imports what it needs when it runs, so that help is quick.
@@ -25,6 +25,7 @@ COMMANDS = {
     "explain": explaining.explain,
     "reduce": explaining.reduce,
     "optimize": explaining.optimize,
+    "report": reporting.report,
     "install-arlbench": training.install_arlbench,
 }
 _HELP = {"-h", "--help", "help"}

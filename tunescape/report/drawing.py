@@ -34,7 +34,7 @@ _STYLE = {
     "axis": {
         **{"gridColor": "#eceff2", "domainColor": FAINT, "tickColor": FAINT},
         **{"labelColor": INK, "labelFontSize": 11, "labelLimit": 150, "labelSeparation": 4},
-        **{"titleColor": INK, "titleFontSize": 12, "titleFontWeight": "normal"},
+        **{"titleColor": INK, "titleFontSize": 12, "titleLimit": 260, "titleFontWeight": "normal"},
     },
     "legend": {"orient": "top", "labelFontSize": 11, "titleFontWeight": "normal", "offset": 8},
     "header": {"labelFontSize": 12, "labelFontWeight": "bold", "labelLimit": 280},
@@ -65,9 +65,12 @@ def label(value: Any) -> str:
         return " + ".join(map(label, value))
     if pd.isna(value):
         return "-"
-    if isinstance(value, float | np.floating):
-        return f"{value:.0f}" if 1000 <= abs(float(value)) < 1e9 else f"{value:.4g}"
-    return str(value)
+    if not isinstance(value, float | np.floating):
+        return str(value)
+    size = abs(float(value))
+    if 1000 <= size < 1e9:
+        return f"{value:.0f}"
+    return f"{value:.6g}" if 0.99 < size < 1 else f"{value:.4g}"  # or a discount could read as 1
 
 
 def thinned(data: pd.DataFrame) -> tuple[pd.DataFrame, str]:

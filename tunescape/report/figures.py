@@ -38,6 +38,11 @@ __all__ = [
 _MOST_POINTS_ON_A_LINE = 120
 _MOST_OUTLIERS = 40  # of a box
 _WHISKER = 1.5  # Tukey's, in heights of the box
+_MOST_TICKS = 8
+_TICK = (
+    "format(datum.value, abs(datum.value) >= 1e4 ? '.6~s'"
+    " : datum.value && abs(datum.value) < 1e-3 ? '.3~e' : '.6~g')"
+)
 _TIGHT = alt.Scale(zero=False)
 _INTERVAL = {"low": "low", "high": "high"}
 
@@ -104,6 +109,7 @@ def lines(
     high: str | None = None,
     facet: str | None = None,
     log_x: bool = False,
+    y_range: tuple[float, float] | None = None,
 ) -> Chart:
     """Rows that share a point are averaged. Values of `x` that are not numbers are not joined."""
     numbers, texts = {"y": y, "low": low, "high": high}, {"group": color, "panel": facet}
@@ -118,23 +124,34 @@ def lines(
         each = data.sort_values("x").groupby(["panel", "group"])
         kept = [line.index[_evenly(len(line), _MOST_POINTS_ON_A_LINE)] for _, line in each]
         data, longest = data.loc[sorted(row for rows in kept for row in rows)], each.size().max()
-        scale = alt.Scale(type="log" if log_x else "linear", zero=False, nice=False, padding=6)
-        large = data["x"].abs().max() >= 1e4
-        across = axis(alt.X, "x:Q", x, scale, tickCount=5, format="~s" if large else "~g")
+        across = _along(data["x"], x, log_x)
     else:
         across = axis(alt.X, "x:N", x, labelAngle=-30 * (data["x"].nunique() > 3)).sort(None)
     hover = {"group": color, "x": x, "y": y, "low": low, "high": high}
     base = alt.Chart().encode(x=across, color=color_by)
-    height, layers = axis(alt.Y, "y:Q", y, _TIGHT), []
-    if low and high:
+    upward = alt.Scale(domain=list(y_range), nice=True) if y_range else _TIGHT
+    height, layers = axis(alt.Y, "y:Q", y, upward), []
+    if _has_interval(data):
         band = base.mark_area(opacity=0.18) if joined else base.mark_rule(size=14, opacity=0.25)
-        layers.append(band.encode(y=axis(alt.Y, "low:Q", y, _TIGHT), y2="high:Q"))
+        layers.append(band.encode(y=axis(alt.Y, "low:Q", y, upward), y2="high:Q"))
     if joined:
         layers.append(base.mark_line(size=1.8).encode(y=height))
     size = 70 if not joined else 32 if longest <= 25 else 12
     points = marks(data, hover).mark_circle(size=size, opacity=1)
     layers.append(points.encode(x=across, y=height, color=color_by))
     return figure(data, layers, facet)
+
+
+def _along(values: pd.Series, title: str, log: bool) -> Any:
+    kind: dict[str, Any] = {"type": "log"} if log else {"zero": False}
+    ticks: dict[str, Any] = {"tickCount": 5}
+    if values.nunique() <= _MOST_TICKS and (log or (values % 1 == 0).all()):
+        ticks = {"values": sorted(values.unique().tolist())}
+    elif log and values.max() >= 100 * values.min():
+        powers = range(int(np.log10(values.min())) - 1, int(np.log10(values.max())) + 2)
+        ticks = {"values": [10.0**power for power in powers]}
+    scale = alt.Scale(nice=False, padding=6, **kind)
+    return axis(alt.X, "x:Q", title, scale, labelExpr=_TICK, labelOverlap=True, **ticks)
 
 
 def predicted_against_true(table: pd.DataFrame, facet: str | None = None) -> Chart:
@@ -178,8 +195,9 @@ def importance(table: pd.DataFrame, facet: str | None = None) -> Chart:
 
     layers = [
         base.mark_bar().encode(x=length("size").stack(None), color=colors(data)),
-        base.mark_rule(color=INK).encode(x=length("low"), x2="high:Q"),
     ]
+    if _has_interval(data):
+        layers.append(base.mark_rule(color=INK).encode(x=length("low"), x2="high:Q"))
     height = _most_in_a_panel(data, "name") * (11 + 9 * len(sources))
     return figure(data, layers, facet, height=height)
 
@@ -209,10 +227,11 @@ def ablation(table: pd.DataFrame, facet: str | None = None) -> Chart:
 
     base = alt.Chart().encode(**place)
     layers = [
-        base.mark_rule(size=7, opacity=0.25).encode(x=reach("low"), x2="high:Q"),
         base.mark_line(size=1.8).encode(x=reach("score"), order="step:Q"),
         marks(data, hover).mark_circle(size=45, opacity=1).encode(x=reach("score"), **place),
     ]
+    if _has_interval(data):
+        layers.insert(0, base.mark_rule(size=7, opacity=0.25).encode(x=reach("low"), x2="high:Q"))
     return figure(data, layers, facet, height=22 * _most_in_a_panel(data, "step"))
 
 
@@ -237,7 +256,9 @@ def mds_map(table: pd.DataFrame, facet: str | None = None) -> Chart:
     }
     shade = alt.Color("score:Q", scale=alt.Scale(scheme="viridis"), title="score")
     dots = _dots(data, hover | {"x": None, "y": None}, boldness=2)
-    ring = alt.Chart().transform_filter("datum.best").mark_point(size=220, color=COLORS[5])
+    ring = (
+        alt.Chart().transform_filter("datum.best").mark_point(size=260, color=COLORS[5], opacity=1)
+    )
     layers = [ring.encode(**place), dots.encode(color=shade, order="score:Q", **place)]
     return figure(data, layers, facet, note, height=230 if facet else 340)
 
@@ -263,6 +284,10 @@ def _dots(data: pd.DataFrame, hover: dict[str, str | None], boldness: int = 1) -
 
 def _interval(table: pd.DataFrame) -> dict[str, str | None]:
     return {name: name if name in table else None for name in _INTERVAL}
+
+
+def _has_interval(data: pd.DataFrame) -> bool:
+    return not data[["low", "high"]].dropna().empty
 
 
 def _most_in_a_panel(data: pd.DataFrame, field: str) -> int:

@@ -1,0 +1,116 @@
+"""What several sections of a report draw on, each worked out once."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from tunescape import analysis, surrogates
+from tunescape.analysis.variance import Decomposition
+from tunescape.errors import InputError
+from tunescape.landscapes.landscape import Landscape
+from tunescape.surrogates import Surrogate
+from tunescape.workflows import Result
+from tunescape.workflows.subject import Subject
+
+_SOBOL_SAMPLES = 2048
+_MOST_IN_A_HOVER = 10
+_OWN_COLUMNS = {"configuration", "high", "low", "predicted", "score", "source", "width", "x", "y"}
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    landscape: Landscape
+    metric: str
+    design: str | None
+    ranked: pd.DataFrame  # score, low, high and width by position, the best first
+    surrogate: Surrogate | None
+    fitted_here: bool
+    refits: list[Callable]  # the `predict` of each
+    obstacle: str  # why there is no surrogate, or else why there are no refits
+    truths: list[Result]  # with real training, on this metric and scale
+    n_other_truths: int
+
+    @classmethod
+    def of(cls, subject: Subject, stored: list[Result]) -> "Findings":
+        landscape, metric = subject.landscape, subject.metric
+        ranked = analysis.bootstrap_intervals(landscape, metric).loc[landscape.ranking(metric)]
+        surrogate, refits, obstacle = None, [], ""
+        try:
+            surrogate = subject.surrogate
+            refits = surrogates.refits(surrogate, landscape)
+        except InputError as error:  # too few configurations, or no difference between them
+            obstacle = str(error)
+        with_runs = [result for result in stored if "agreement" in result.tables]
+        alike = metric, asdict(landscape.scale)
+        truths = [r for r in with_runs if (r.about["metric"], r.about["scale"]) == alike]
+        return cls(
+            landscape=landscape,
+            metric=metric,
+            design=subject.design,
+            ranked=ranked,
+            surrogate=surrogate,
+            fitted_here=subject.given is None,
+            refits=refits,
+            obstacle=obstacle,
+            truths=truths,
+            n_other_truths=len(with_runs) - len(truths),
+        )
+
+    @property
+    def measure(self) -> str:
+        """What the runs recorded, before it was scaled to a score."""
+        name = self.landscape.task.protocol.get("score", "return")
+        return f"recorded {name}" if name in _OWN_COLUMNS else name
+
+    @property
+    def median(self) -> int:
+        """That configuration's position."""
+        return self.ranked.index[round((len(self.ranked) - 1) / 2)]
+
+    @property
+    def all_tied(self) -> bool:
+        return self.ranked["score"].nunique() == 1
+
+    @property
+    def no_surrogate(self) -> str:
+        return f"There is no surrogate: {self.obstacle}."
+
+    @property
+    def warning(self) -> str:
+        """For whatever is read off a surrogate that its own verdict rejects."""
+        if self.surrogate and self.surrogate.quality.verdict.startswith("Do not rely"):
+            return "The surrogate cannot be relied on, so what it says here may be chance."
+        return ""
+
+    @cached_property
+    def decomposition(self) -> Decomposition:
+        assert self.surrogate
+        return self._fanova(self.surrogate.predict)
+
+    @cached_property
+    def refitted_effects(self) -> list[pd.DataFrame]:
+        return [self._fanova(predict).effects for predict in self.refits]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The hyperparameters, the most important first if there is a surrogate to tell."""
+        if not self.surrogate:
+            return list(self.landscape.space)
+        total = self.decomposition.effects["total"]
+        return total.sort_values(ascending=False, kind="stable").index.tolist()
+
+    def with_configs(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table by position, with the columns that say in a hover which configuration it is."""
+        configs = self.landscape.configs.loc[table.index, self.names[:_MOST_IN_A_HOVER]]
+        numbered = table.assign(configuration="#" + table.index.astype(str))
+        return numbered.join(configs.rename(columns=as_column))
+
+    def _fanova(self, predict: Callable) -> Decomposition:
+        return analysis.fanova(predict, self.landscape.space, _SOBOL_SAMPLES)
+
+
+def as_column(name: str) -> str:
+    """A hyperparameter's name, kept apart from those of a figure's own columns."""
+    return f"{name} (hyperparameter)" if name in _OWN_COLUMNS else name

@@ -1,0 +1,80 @@
+"""A report's parts, and how they become one HTML file."""
+
+import textwrap
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import jinja2
+import pandas as pd
+import vl_convert
+
+import tunescape
+from tunescape.report.drawing import VEGA_LITE, Chart, specification
+
+
+@dataclass
+class Figure:
+    chart: Chart
+    title: str = ""
+    caption: str = ""
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        fitted = {"width": "container", "autosize": {"type": "fit-x", "contains": "padding"}}
+        return specification(self.chart) | fitted
+
+
+@dataclass
+class Section:
+    """Every string is plain text."""
+
+    title: str
+    paragraphs: list[str] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)
+    table: pd.DataFrame | None = None  # its index heads the rows
+    rule_after: int = 0  # rows of the table
+    headline: str = ""  # with `finding`, what a leading section says at the top of the page
+    finding: str = ""
+    warning: str = ""
+    missing: str = ""  # why there is nothing to show
+    small_figures: bool = False
+
+    @property
+    def anchor(self) -> str:
+        return self.title.lower().replace(" ", "-")
+
+
+@dataclass(repr=False)
+class Page:
+    title: str
+    about: list[str]
+    lead: list[Section]
+    sections: list[Section]
+    space: str
+
+    def html(self) -> str:
+        templates = jinja2.Environment(
+            loader=jinja2.PackageLoader("tunescape.report"),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        return templates.get_template("page.html").render(
+            page=self, vega=_vega(), version=tunescape.__version__
+        )
+
+    def __repr__(self) -> str:
+        findings = [f"{part.title}: {part.headline}. {part.finding}" for part in self.lead]
+        paragraphs = [f"{self.title}: {' '.join(self.about)}", *findings]
+        return "\n\n".join(textwrap.fill(paragraph, 100) for paragraph in paragraphs)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+@cache
+def _vega() -> str:
+    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;", VEGA_LITE)
