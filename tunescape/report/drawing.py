@@ -66,7 +66,7 @@ def label(value: Any) -> str:
     if pd.isna(value):
         return "-"
     if not isinstance(value, float | np.floating):
-        return str(value)
+        return "__proto__ " if value == "__proto__" else str(value)  # Vega keys objects by labels
     size = abs(float(value))
     if 1000 <= size < 1e9:
         return f"{value:.0f}"
@@ -98,15 +98,15 @@ def colors(data: pd.DataFrame, title: str | None = None) -> Any:
 
 def marks(data: pd.DataFrame, hover: Mapping[str, str | None]) -> alt.Chart:
     """A layer whose marks show the fields in `hover`, each under its title, unless that is None."""
-    entries = []
+    entries = {}
     for field, title in hover.items():
         if title is not None and data[field].notna().any():
             value = f"datum.{field}"
             if pd.api.types.is_numeric_dtype(data[field]):
                 value = f"isValid({value}) ? format({value}, ',.6~g') : '-'"
             # Without the colon, the tooltip would fetch the value of a column named "image".
-            entries.append(f"{json.dumps(f'{title}:')}: {value}")
-    details = "{" + ", ".join(entries) + "}"
+            entries[json.dumps(f"{title}:")] = value
+    details = "{" + ", ".join(map(": ".join, entries.items())) + "}"
     return alt.Chart().transform_calculate(hover=details).encode(tooltip="hover:N")
 
 

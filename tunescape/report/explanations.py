@@ -129,19 +129,14 @@ def dependence(found: Findings) -> Section:
     if not found.surrogate:
         return Section(title, missing=found.no_surrogate)
     names = found.names[:MOST_HYPERPARAMETERS]
-    curves, *refitted = (
-        analysis.partial_dependence(predict, space, names, n_samples=128)
-        for predict in [found.surrogate.predict, *found.refits]
-    )
-    spread = pd.DataFrame([each["score"] for each in [curves, *refitted]])
-    curves = curves.assign(low=spread.min(), high=spread.max())
-    ends = curves["low"].min(), curves["high"].max()
+    curves = analysis.partial_dependence(found.surrogate.predict, space, names)
+    ends = curves["score"].min(), curves["score"].max()
     shown = [_curve(space, rows, ends) for _, rows in curves.groupby("hyperparameter", sort=False)]
     text = (
         "The surrogate's mean score at each value of one hyperparameter, over random settings of "
         "the others in which it is active. All panels have the same vertical axis."
-        + " Bands span the refits." * bool(refitted)
-        + f" These are the {len(names)} most important." * (len(names) < len(space))
+        + f" These are the {len(names)} most important."
+        * (len(names) < len(space))
     )
     return Section(title, [text], shown, warning=found.warning, small_figures=True)
 
@@ -151,5 +146,5 @@ def _curve(space: ConfigurationSpace, rows: pd.DataFrame, ends: tuple[float, flo
     numerical, x = isinstance(item, NumericalHyperparameter), as_column(item.name)
     table = rows.assign(**{x: rows["value"].map(float if numerical else label)})
     log_x = getattr(item, "log", False)
-    chart = figures.lines(table, x, "score", low="low", high="high", log_x=log_x, y_range=ends)
+    chart = figures.lines(table, x, "score", log_x=log_x, y_range=ends)
     return Figure(chart.properties(height=150))

@@ -176,10 +176,13 @@ def predicted_against_true(table: pd.DataFrame, facet: str | None = None) -> Cha
 
 
 def importance(table: pd.DataFrame, facet: str | None = None) -> Chart:
-    """From the columns hyperparameter, importance and source, and any low and high."""
+    """From the columns hyperparameter, importance and source, and any low and high.
+
+    The first source sets the order.
+    """
     texts = {"name": "hyperparameter", "group": "source", "panel": facet}
     data = fields(table, {"size": "importance"} | _interval(table), texts).dropna(subset="size")
-    data["order"] = -data["size"].abs().groupby([data["panel"], data["name"]]).transform("mean")
+    data["order"] = -data["size"].abs().groupby([data["panel"], data["name"]]).transform("first")
     sources = data["group"].unique().tolist()
     place: dict[str, Any] = {
         "y": axis(alt.Y, "name:N", None, ticks=False, labelPadding=6).sort(

@@ -14,7 +14,8 @@ from tunescape.surrogates import Surrogate
 from tunescape.workflows import Result
 from tunescape.workflows.subject import Subject
 
-_SOBOL_SAMPLES = 2048
+_SOBOL_SAMPLES = 1024
+_MANY = 1000  # configurations: with more, refits are slow and hardly differ
 _MOST_IN_A_HOVER = 10
 _OWN_COLUMNS = {"configuration", "high", "low", "predicted", "score", "source", "width", "x", "y"}
 
@@ -39,7 +40,7 @@ class Findings:
         surrogate, refits, obstacle = None, [], ""
         try:
             surrogate = subject.surrogate
-            refits = surrogates.refits(surrogate, landscape)
+            refits = surrogates.refits(surrogate, landscape, 5 if len(ranked) <= _MANY else 2)
         except InputError as error:  # too few configurations, or no difference between them
             obstacle = str(error)
         with_runs = [result for result in stored if "agreement" in result.tables]
@@ -75,7 +76,7 @@ class Findings:
 
     @property
     def no_surrogate(self) -> str:
-        return f"There is no surrogate: {self.obstacle}."
+        return f"No surrogate was fitted: {self.obstacle}."
 
     @property
     def warning(self) -> str:

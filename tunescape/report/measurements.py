@@ -1,5 +1,7 @@
 """The sections of a report that come from the runs alone, with no surrogate."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +13,7 @@ from tunescape.report.findings import Findings
 from tunescape.report.page import Figure, Section
 
 _SIGNIFICANT = 0.05
+_NEIGHBOURS = (5, 10, 15)
 
 
 def learning_curves(found: Findings) -> Section:
@@ -80,19 +83,27 @@ def reachability(found: Findings) -> Section:
     title = "Reachability"
     if found.all_tied:
         return Section(title, missing="No score is above another, so there is nothing to climb.")
-    shares = analysis.reachability(found.landscape, found.metric)
+    if len(found.ranked) <= max(_NEIGHBOURS) + 1:
+        return Section(
+            title, missing="With so few configurations, all are each other's neighbours."
+        )
+    scored = found.landscape.select(found.ranked.index.sort_values().tolist())
+    shuffled = replace(
+        scored, configs=scored.configs.sample(frac=1, random_state=0, ignore_index=True)
+    )
+    shares, chance = (
+        analysis.reachability(each, found.metric, _NEIGHBOURS) for each in (scored, shuffled)
+    )
     table = shares.rename_axis(columns="neighbours").stack().reset_index(name="share that climbs")
     chart = figures.lines(table, "tolerance", "share that climbs", "neighbours", y_range=(0, 1))
-    fewest, most = shares.columns[[0, -1]]
+    k = _NEIGHBOURS[1]
     text = [
         "The share of configurations that can climb to a best one by steps to near neighbours, "
-        "where each score may be moved by the tolerance. Near 1, the landscape has one peak, and "
-        "local search should do well.",
-        f"With no tolerance, {shares[fewest].iloc[0]:.0%} get there by their {fewest} nearest "
-        f"neighbours, and {shares[most].iloc[0]:.0%} by their {most} nearest.",
+        "where each score may be moved by the tolerance. A share near 1, and well above chance, "
+        "suggests one peak, where local search does well.",
+        f"With no tolerance and {k} neighbours, {shares[k].iloc[0]:.0%} get there. "
+        f"With the scores shuffled at random, {chance[k].iloc[0]:.0%} do.",
     ]
-    if len(found.ranked) <= most + 1:
-        text.append("With so few configurations all are neighbours, so this says little.")
     return Section(title, text, [Figure(chart)])
 
 

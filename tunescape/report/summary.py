@@ -1,5 +1,7 @@
 """What a report leads with: the best configurations, what matters, and how far to trust that."""
 
+import re
+
 import pandas as pd
 
 from tunescape import analysis
@@ -39,7 +41,8 @@ def about(found: Findings) -> list[str]:
         if (count := landscape.counts()[status])
     ]
     worst, best = (scale.low, scale.high)[:: 1 if scale.higher_is_better else -1]
-    measure = _METRICS[found.metric].format(found.measure)
+    measure = _measured(found, found.metric)
+    mean = ", averaged over seeds" * (len(landscape.seeds) > 1)
     better = "higher" if scale.higher_is_better else "lower"
     scaled = f", scaled so that {label(worst)} is 0 and {label(best)} is 1" if worst != best else ""
     floor = (
@@ -47,16 +50,21 @@ def about(found: Findings) -> list[str]:
     )
     return [
         " ".join([f"{', '.join(sizes)}{design}.", *fates]),
-        f"A score is the {measure} ({better} is better), averaged over seeds{scaled}.{floor}",
+        f"A score is the {measure} ({better} is better){mean}{scaled}.{floor}",
     ]
+
+
+def _measured(found: Findings, metric: str) -> str:
+    has_curves = len(found.landscape.budgets) > 1
+    return _METRICS[metric].format(found.measure) if has_curves else found.measure
 
 
 def best(found: Findings) -> Section:
     landscape, ranked = found.landscape, found.ranked
     top = ranked.head(len(ranked) if len(ranked) < FEWEST_CONFIGS else _N_BEST)
-    returns = landscape.final_returns()
+    returns, final = landscape.final_returns(), _measured(found, "final")
     rows = {
-        f"final {found.measure}": returns[top.index].map("{:.5g}".format),
+        final: returns[top.index].map("{:.5g}".format),
         "score": top["score"].map(_decimals),
     }
     if top["width"].notna().any():
@@ -75,8 +83,7 @@ def best(found: Findings) -> Section:
         table=table,
         rule_after=len(rows),
         headline="All tie" if found.all_tied and len(ranked) > 1 else f"#{first} leads",
-        finding=f"The final {found.measure} of #{first} is {returns[first]:.5g}{against}. "
-        + _rivals(ranked),
+        finding=f"The {final} of #{first} is {returns[first]:.5g}{against}. " + _rivals(ranked),
     )
 
 
@@ -146,22 +153,20 @@ def trust(found: Findings) -> Section:
             finding=found.no_surrogate,
         )
     quality = found.surrogate.quality
-    use, _, reasons = quality.verdict.partition(". ")
-    headline, _, limits = use.replace(":", ",").partition(", ")
-    stability = _stability(found)
+    headline, *limits = re.split(r": |, (?=not )", quality.verdict.partition(". ")[0], maxsplit=1)
+    checks = [_stability(found), _checked(found)]
     table = quality.table.map(_decimals).T.rename(_QUALITIES)
     origin = "fitted for this page" if found.fitted_here else "fitted beforehand"
     model = (
         f"What matters is read off a surrogate, model={found.surrogate.model}, {origin} on "
-        f"{counted(len(quality.scores), 'configuration')}. {use}. {reasons}"
+        f"{counted(len(quality.scores), 'configuration')}. {quality.verdict}"
     )
-    checks = counted(len(found.truths), "explanation") if found.truths else "no explanation"
     return Section(
         title,
-        [model, f"{stability} Real training has checked {checks} on this page."],
+        [model, " ".join(checks)],
         table=table,
         headline=headline,
-        finding=f"{limits[:1].upper()}{limits[1:]}. " * bool(limits) + stability,
+        finding=" ".join([*(f"{limit.capitalize()}." for limit in limits), *checks]),
         warning=found.warning,
     )
 
@@ -177,6 +182,19 @@ def _stability(found: Findings) -> str:
     return (
         f"Of {len(shared)} refits on 80% of the configurations, {shared['top-1'].sum():.0f} "
         f"put the same hyperparameter first.{three}"
+    )
+
+
+def _checked(found: Findings) -> str:
+    if not found.truths:
+        return "Real training has not checked it."
+    agreement = pd.concat(result.tables["agreement"] for result in found.truths)
+    hits = agreement.reindex(columns=["top-1"])["top-1"].dropna()
+    checks = f"Real training has checked it in {counted(len(agreement), 'place')}"
+    return (
+        f"{checks}, and agrees on what comes first in {hits.mean():.0%} of cases."
+        if len(hits)
+        else f"{checks}."
     )
 
 

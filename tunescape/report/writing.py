@@ -70,5 +70,7 @@ def _writable(out: str | Path) -> Path:
         raise InputError(f"out must end in .html, unlike {out}")
     if path.exists() and not path.is_file():
         raise InputError(f"{out} is not a regular file; name a file to write")
+    if path.parent.is_file():
+        raise InputError(f"cannot write {out}: {path.parent} is not a writable folder")
     check_writable(path.parent)
     return path.resolve()
