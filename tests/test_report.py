@@ -16,7 +16,7 @@ from tests.helpers import contents
 from tests.synthetic import landscape_of, random_configs
 from tunescape import report, surrogates, workflows
 from tunescape.cli import main
-from tunescape.report import figures
+from tunescape.report import figures, findings
 
 TAG = "<img/src=//a.invalid/x>"
 CHOICES = ["</script><b>", "a\"\\'{{7*7}}", "constructor"]
@@ -74,13 +74,19 @@ def written(tmp_path_factory):
     )
     model = surrogates.fit(landscape)
     checked = {"ground_truth": KnownRunner(), "n_refits": 0}
-    for method in ("lpi", "ablation"):
-        workflows.explain(folder, method, surrogate=model, **checked)
+    sizes = {"hypershap": {"n_sources": 4}, "fanova": {"n_samples": 16}, "pdp": {"n_samples": 4}}
+    for method in ("lpi", "ablation", *sizes):
+        workflows.explain(folder, method, surrogate=model, **checked, **sizes.get(method, {}))
     for position, other in enumerate([{"metric": "auc"}, {"scale": tunescape.Scale(0, 99, 0)}]):
         workflows.explain(folder, position=position, surrogate=replace(model, **other), **checked)
     before = contents(folder)
     page = report.write(folder, out, surrogate=model)
     return SimpleNamespace(page=page, out=out, folder=folder, before=before, landscape=landscape)
+
+
+@pytest.fixture
+def two_refits(monkeypatch):
+    monkeypatch.setattr(findings, "_MANY", 0)
 
 
 def section(page, title):
@@ -115,13 +121,15 @@ def test_it_leads_with_the_lowest_loss_and_what_made_it(written):
 
 def test_only_ground_truth_on_the_same_metric_and_scale_is_shown(written):
     part = section(written.page, "Importance")
-    local, path = (drawn(figure.chart) for figure in part.figures)
+    local, path, *others = (drawn(figure.chart) for figure in part.figures)
+    true = [table.query("group == 'real training' and size > 0") for table in others]
+    assert [table["name"].tolist() for table in true] == [[TAG]] * 3
     first = local.sort_values("size").groupby("group")["name"].last()
     assert first.to_dict() == {"real training": TAG, "surrogate": "opt.rate[0]"}
     assert "top-1 0%" in part.figures[0].caption
     assert path.query("group == 'real training'")["score"].iloc[-1] == 0.9
     assert "Left out: 2 results" in part.paragraphs[0]
-    assert "2 places, and agrees on what comes first in 50%" in written.page.lead[2].finding
+    assert "Real training has checked it in 5 places" in written.page.lead[2].finding
 
 
 def test_the_landscape_folder_is_left_as_it_was(written):
@@ -186,7 +194,18 @@ def test_constant_scores_crown_nothing(tmp_path):
     assert {"Reachability", "Map"} <= set(missing(page))
 
 
-def test_pure_noise_in_many_hyperparameters_names_none_as_important(tmp_path):
+def test_one_hyperparameter_and_an_exploded_run(tmp_path, two_refits):
+    table = pd.DataFrame({"x": np.arange(11.0), "loss": np.arange(11.0) ** 2})
+    table.to_csv(tmp_path / "one.csv", index=False)
+    landscape = tunescape.load(tmp_path / "one.csv", score="loss", direction="minimize")
+    landscape.returns[0], landscape.status[0] = -np.inf, "diverged"
+    page = report.write(landscape, tmp_path / "r.html")
+    assert page.lead[0].finding.startswith("The loss of #1 is 1,")
+    assert "Diverged, and scored as 100: 1 run" in page.about[0]
+    assert "no ranking to test" in page.lead[2].finding
+
+
+def test_pure_noise_in_many_hyperparameters_names_none_as_important(tmp_path, two_refits):
     values = np.random.default_rng(0).random((30, 18))
     table = pd.DataFrame(values).add_prefix("knob").rename(columns={"knob0": "score"})
     table.to_csv(tmp_path / "noise.csv", index=False)
@@ -194,6 +213,7 @@ def test_pure_noise_in_many_hyperparameters_names_none_as_important(tmp_path):
         tmp_path / "noise.csv", tmp_path / "r.html", score="score", direction="maximize"
     )
     assert [part.headline for part in page.lead[1:]] == ["Not known", "Do not rely on it"]
+    assert "Of 2 refits" in page.lead[2].finding
     assert "5 more hyperparameters" in page.lead[1].paragraphs[0]
     assert section(page, "Partial dependence").warning
 

@@ -26,6 +26,7 @@ COLORS = [
     *("#7a5195", "#8c6d31", "#444444", "#b5bd00", "#999999", "#882255"),
 ]
 INK, FAINT = "#1f2933", "#9aa5b1"
+WIDTH, PANEL_WIDTH = 380, 230
 VEGA_LITE = alt.SCHEMA_VERSION.rpartition(".")[0]
 
 _STYLE = {
@@ -131,7 +132,7 @@ def figure(
         format=alt.CsvDataFormat(type="csv", parse=kinds),
     )
     default: dict[str, Any] = (
-        {"width": 230, "height": 170} if facet else {"width": 380, "height": 260}
+        {"width": PANEL_WIDTH, "height": 170} if facet else {"width": WIDTH, "height": 260}
     )
     chart: Chart = alt.layer(*layers, data=inline).properties(**default | size)
     if facet:

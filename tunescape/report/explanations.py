@@ -26,7 +26,7 @@ _DRAWN = {
     "ablation": (
         *("path", "score", "Ablation path from"),
         "Each step takes the target's value of one hyperparameter, the one that helps most. "
-        "The target is the best configuration, unless explain was given another.",
+        "By default the target is the best configuration.",
     ),
     "hypershap": (
         *("Shapley values", "shapley", "HyperSHAP"),

@@ -14,6 +14,8 @@ from tunescape.report.drawing import (
     COLORS,
     FAINT,
     INK,
+    PANEL_WIDTH,
+    WIDTH,
     Chart,
     axis,
     colors,
@@ -38,6 +40,7 @@ __all__ = [
 _MOST_POINTS_ON_A_LINE = 120
 _MOST_OUTLIERS = 40  # of a box
 _WHISKER = 1.5  # Tukey's, in heights of the box
+_LETTER_WIDTH = 6.5  # in pixels
 _MOST_TICKS = 8
 _TICK = (
     "format(datum.value, abs(datum.value) >= 1e4 ? '.6~s'"
@@ -61,10 +64,9 @@ def boxes(
     names, n_groups = rows["x"].unique().tolist(), rows["group"].nunique()
     side_by_side = rows.groupby(["panel", "x"])["group"].nunique().max() > 1
     step = 14 * n_groups + 12 if side_by_side else 30
-    width = max(230 if facet else 380, step * len(names))
-    upright = max(map(len, names), default=0) * 6.5 * len(names) < width
+    width = max(PANEL_WIDTH if facet else WIDTH, step * len(names))
     place: dict[str, Any] = {
-        "x": axis(alt.X, "x:N", x, alt.Scale(domain=names), labelAngle=0 if upright else -40),
+        "x": axis(alt.X, "x:N", x, alt.Scale(domain=names), labelAngle=_label_angle(names, width)),
         "color": colors(rows, color),
     }
     if side_by_side:
@@ -126,7 +128,8 @@ def lines(
         data, longest = data.loc[sorted(row for rows in kept for row in rows)], each.size().max()
         across = _along(data["x"], x, log_x)
     else:
-        across = axis(alt.X, "x:N", x, labelAngle=-30 * (data["x"].nunique() > 3)).sort(None)
+        angle = _label_angle(data["x"].unique().tolist(), PANEL_WIDTH)
+        across = axis(alt.X, "x:N", x, labelAngle=angle).sort(None)
     hover = {"group": color, "x": x, "y": y, "low": low, "high": high}
     base = alt.Chart().encode(x=across, color=color_by)
     upward = alt.Scale(domain=list(y_range), nice=True) if y_range else _TIGHT
@@ -291,6 +294,11 @@ def _interval(table: pd.DataFrame) -> dict[str, str | None]:
 
 def _has_interval(data: pd.DataFrame) -> bool:
     return not data[["low", "high"]].dropna().empty
+
+
+def _label_angle(names: list[str], width: int) -> int:
+    """Level if the names fit side by side."""
+    return 0 if max(map(len, names), default=0) * _LETTER_WIDTH * len(names) < width else -40
 
 
 def _most_in_a_panel(data: pd.DataFrame, field: str) -> int:

@@ -1,15 +1,16 @@
 """What several sections of a report draw on, each worked out once."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from tunescape import analysis, surrogates
 from tunescape.analysis.variance import Decomposition
 from tunescape.errors import InputError
-from tunescape.landscapes.landscape import Landscape
+from tunescape.landscapes.landscape import Landscape, has_result
 from tunescape.surrogates import Surrogate
 from tunescape.workflows import Result
 from tunescape.workflows.subject import Subject
@@ -102,6 +103,13 @@ class Findings:
         total = self.decomposition.effects["total"]
         return total.sort_values(ascending=False, kind="stable").index.tolist()
 
+    def unscaled_curves(self, position: int, metric: str) -> np.ndarray:
+        """A configuration's runs in recorded units, with the fill and floor, [run, checkpoint]."""
+        scale = self.landscape.scale
+        sign, low, high = (1, 0, 1) if scale.higher_is_better else (-1, -1, 0)
+        own = self.landscape.select([position]).with_scale(replace(scale, low=low, high=high))
+        return sign * own.run_curves(metric)[has_result(own.status)] + 0.0  # which is never -0
+
     def with_configs(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table by position, with the columns that say in a hover which configuration it is."""
         configs = self.landscape.configs.loc[table.index, self.names[:_MOST_IN_A_HOVER]]
@@ -109,6 +117,9 @@ class Findings:
         return numbered.join(configs.rename(columns=as_column))
 
     def _fanova(self, predict: Callable) -> Decomposition:
+        if len(self.landscape.space) == 1:  # all the variance is its own
+            whole = pd.DataFrame(1.0, list(self.landscape.space), ["importance", "total"])
+            return Decomposition(whole, whole[:0])
         return analysis.fanova(predict, self.landscape.space, _SOBOL_SAMPLES)
 
 

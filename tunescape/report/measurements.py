@@ -7,7 +7,6 @@ import pandas as pd
 
 from tunescape import analysis
 from tunescape.analysis.seeds import mean_columns
-from tunescape.landscapes.landscape import has_result
 from tunescape.report import figures
 from tunescape.report.findings import Findings
 from tunescape.report.page import Figure, Section
@@ -28,14 +27,12 @@ def learning_curves(found: Findings) -> Section:
 
 
 def _chosen_curves(found: Findings, unit: str) -> Figure:
-    landscape, scale, order = found.landscape, found.landscape.scale, found.ranked.index
+    landscape, order = found.landscape, found.ranked.index
     names = {found.median: "median", order[-1]: "worst"}
     names |= dict(zip(order, ["best", "second"], strict=False))
     parts = []
     for position in order[order.isin(names)]:
-        scores = scale(landscape.returns[position, has_result(landscape.status[position])])
-        gain = scores.T * (scale.high - scale.low)  # scaled and back, for the fill and the floor
-        runs = scale.low + gain if scale.higher_is_better else scale.high - gain
+        runs = found.unscaled_curves(position, "final").T
         curve = {unit: landscape.budgets} | mean_columns(found.measure, runs)
         parts.append(pd.DataFrame(curve).assign(configuration=f"{names[position]} (#{position})"))
     table = pd.concat(parts)

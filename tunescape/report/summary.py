@@ -16,7 +16,7 @@ MOST_HYPERPARAMETERS = 12  # in a figure
 _N_BEST = 5
 _UNKNOWN = "Not known"
 _NOTABLE = 0.05  # as a share of the variance
-_METRICS = {"final": "final {}", "max": "best {} at any checkpoint", "auc": "mean {} over time"}
+_METRICS = {"final": "final {}", "max": "best-checkpoint {}", "auc": "time-averaged {}"}
 _EFFECTS = {"total": "with interactions", "importance": "alone"}
 _QUALITIES = {
     "tau": "ranking: Kendall's tau",
@@ -41,10 +41,11 @@ def about(found: Findings) -> list[str]:
         if (count := landscape.counts()[status])
     ]
     worst, best = (scale.low, scale.high)[:: 1 if scale.higher_is_better else -1]
-    measure = _measured(found, found.metric)
+    measure = _measured(found)
     mean = ", averaged over seeds" * (len(landscape.seeds) > 1)
     better = "higher" if scale.higher_is_better else "lower"
-    scaled = f", scaled so that {label(worst)} is 0 and {label(best)} is 1" if worst != best else ""
+    is_scaled = worst != best and (worst, best) != (0, 1)
+    scaled = f", scaled so that {label(worst)} is 0 and {label(best)} is 1" if is_scaled else ""
     floor = (
         "" if scale.floor is None else f" Anything worse than {label(scale.floor)} counts as that."
     )
@@ -54,17 +55,21 @@ def about(found: Findings) -> list[str]:
     ]
 
 
-def _measured(found: Findings, metric: str) -> str:
+def _measured(found: Findings) -> str:
     has_curves = len(found.landscape.budgets) > 1
-    return _METRICS[metric].format(found.measure) if has_curves else found.measure
+    return _METRICS[found.metric].format(found.measure) if has_curves else found.measure
 
 
 def best(found: Findings) -> Section:
     landscape, ranked = found.landscape, found.ranked
     top = ranked.head(len(ranked) if len(ranked) < FEWEST_CONFIGS else _N_BEST)
-    returns, final = landscape.final_returns(), _measured(found, "final")
+    measure = _measured(found)
+
+    def recorded(position: int) -> str:
+        return f"{found.unscaled_curves(position, found.metric)[:, -1].mean():.5g}"
+
     rows = {
-        final: returns[top.index].map("{:.5g}".format),
+        measure: top.index.to_series().map(recorded),
         "score": top["score"].map(_decimals),
     }
     if top["width"].notna().any():
@@ -72,18 +77,20 @@ def best(found: Findings) -> Section:
     n_runs = pd.Series(has_result(landscape.status).sum(axis=1))[top.index]
     if (n_runs < len(landscape.seeds)).any():
         rows["seeds"] = n_runs.map(str)
-    configs = landscape.configs.loc[top.index, found.names].astype(object).map(label)
-    table = pd.concat([pd.DataFrame(rows), configs], axis=1).T.add_prefix("#", axis=1)
+    configs = landscape.configs.loc[top.index, found.names]
+    table = pd.concat([pd.DataFrame(rows), configs.astype(object).map(label)], axis=1).T.add_prefix(
+        "#", axis=1
+    )
     first, median = ranked.index[0], found.median
-    against = f", against the median one's {returns[median]:.5g}" * (len(ranked) > 2)
+    against = f", against the median one's {recorded(median)}" * (len(ranked) > 2)
     note = "Configurations are numbered by position, from 0."
     return Section(
         "Best configurations",
-        [note + " A dash is an inactive hyperparameter." * bool((configs == "-").any(axis=None))],
+        [note + " A dash is an inactive hyperparameter." * bool(configs.isna().any(axis=None))],
         table=table,
         rule_after=len(rows),
         headline="All tie" if found.all_tied and len(ranked) > 1 else f"#{first} leads",
-        finding=f"The {final} of #{first} is {returns[first]:.5g}{against}. " + _rivals(ranked),
+        finding=f"The {measure} of #{first} is {recorded(first)}{against}. " + _rivals(ranked),
     )
 
 
@@ -103,12 +110,8 @@ def _rivals(ranked: pd.DataFrame) -> str:
 def what_matters(found: Findings) -> Section:
     title = "What matters"
     if not found.surrogate:
-        return Section(
-            title,
-            missing=found.no_surrogate,
-            headline=_UNKNOWN,
-            finding="Telling that takes a surrogate.",
-        )
+        reason = "Telling that takes a surrogate."
+        return Section(title, missing=reason, headline=_UNKNOWN, finding=reason)
     effects, pairs = found.decomposition
     shown, rest = found.names[:MOST_HYPERPARAMETERS], found.names[MOST_HYPERPARAMETERS:]
     parts = []
@@ -146,12 +149,8 @@ def what_matters(found: Findings) -> Section:
 def trust(found: Findings) -> Section:
     title = "How far to trust it"
     if not found.surrogate:
-        return Section(
-            title,
-            missing=found.no_surrogate,
-            headline="Measurements only",
-            finding=found.no_surrogate,
-        )
+        reason = found.no_surrogate
+        return Section(title, missing=reason, headline="Measurements only", finding=reason)
     quality = found.surrogate.quality
     headline, *limits = re.split(r": |, (?=not )", quality.verdict.partition(". ")[0], maxsplit=1)
     checks = [_stability(found), _checked(found)]
