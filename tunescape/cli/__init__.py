@@ -9,7 +9,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from tunescape.cli import exchange, explaining, modelling, studying, training
+from tunescape.cli import exchange, explaining, modelling, reporting, studying, training
 from tunescape.errors import InputError, TunescapeError, unknown
 
 # Each imports what it needs when it runs, so that help is quick.
@@ -26,6 +26,7 @@ COMMANDS = {
     "reduce": explaining.reduce,
     "optimize": explaining.optimize,
     "study": studying.study,
+    "report": reporting.report,
     "install-arlbench": training.install_arlbench,
 }
 _HELP = {"-h", "--help", "help"}

@@ -26,6 +26,7 @@ COLORS = [
     *("#7a5195", "#8c6d31", "#444444", "#b5bd00", "#999999", "#882255"),
 ]
 INK, FAINT = "#1f2933", "#9aa5b1"
+WIDTH, PANEL_WIDTH = 380, 230
 VEGA_LITE = alt.SCHEMA_VERSION.rpartition(".")[0]
 
 _STYLE = {
@@ -34,7 +35,7 @@ _STYLE = {
     "axis": {
         **{"gridColor": "#eceff2", "domainColor": FAINT, "tickColor": FAINT},
         **{"labelColor": INK, "labelFontSize": 11, "labelLimit": 150, "labelSeparation": 4},
-        **{"titleColor": INK, "titleFontSize": 12, "titleFontWeight": "normal"},
+        **{"titleColor": INK, "titleFontSize": 12, "titleLimit": 260, "titleFontWeight": "normal"},
     },
     "legend": {"orient": "top", "labelFontSize": 11, "titleFontWeight": "normal", "offset": 8},
     "header": {"labelFontSize": 12, "labelFontWeight": "bold", "labelLimit": 280},
@@ -65,9 +66,12 @@ def label(value: Any) -> str:
         return " + ".join(map(label, value))
     if pd.isna(value):
         return "-"
-    if isinstance(value, float | np.floating):
-        return f"{value:.0f}" if 1000 <= abs(float(value)) < 1e9 else f"{value:.4g}"
-    return str(value)
+    if not isinstance(value, float | np.floating):
+        return "__proto__ " if value == "__proto__" else str(value)  # Vega keys objects by labels
+    size = abs(float(value))
+    if 1000 <= size < 1e9:
+        return f"{value:.0f}"
+    return f"{value:.6g}" if 0.99 < size < 1 else f"{value:.4g}"  # or a discount could read as 1
 
 
 def thinned(data: pd.DataFrame) -> tuple[pd.DataFrame, str]:
@@ -95,15 +99,15 @@ def colors(data: pd.DataFrame, title: str | None = None) -> Any:
 
 def marks(data: pd.DataFrame, hover: Mapping[str, str | None]) -> alt.Chart:
     """A layer whose marks show the fields in `hover`, each under its title, unless that is None."""
-    entries = []
+    entries = {}
     for field, title in hover.items():
         if title is not None and data[field].notna().any():
             value = f"datum.{field}"
             if pd.api.types.is_numeric_dtype(data[field]):
                 value = f"isValid({value}) ? format({value}, ',.6~g') : '-'"
             # Without the colon, the tooltip would fetch the value of a column named "image".
-            entries.append(f"{json.dumps(f'{title}:')}: {value}")
-    details = "{" + ", ".join(entries) + "}"
+            entries[json.dumps(f"{title}:")] = value
+    details = "{" + ", ".join(map(": ".join, entries.items())) + "}"
     return alt.Chart().transform_calculate(hover=details).encode(tooltip="hover:N")
 
 
@@ -128,7 +132,7 @@ def figure(
         format=alt.CsvDataFormat(type="csv", parse=kinds),
     )
     default: dict[str, Any] = (
-        {"width": 230, "height": 170} if facet else {"width": 380, "height": 260}
+        {"width": PANEL_WIDTH, "height": 170} if facet else {"width": WIDTH, "height": 260}
     )
     chart: Chart = alt.layer(*layers, data=inline).properties(**default | size)
     if facet:

@@ -13,6 +13,7 @@ from tunescape.landscapes.landscape import Landscape
 from tunescape.landscapes.scale import Scale
 from tunescape.landscapes.store import Store
 from tunescape.report import figures
+from tunescape.report.explanations import explained
 from tunescape.workflows.methods import METHODS, Tables
 from tunescape.workflows.results import stored_results
 from tunescape.workflows.studies.data import Entry
@@ -34,7 +35,11 @@ _CLAIMS = {
     ("lpi", "whole"): ("LPI's most important hyperparameter is always right", 1, 1),
     ("lpi", "reduced"): ("In a reduced space, LPI's top hyperparameter is mostly right", 0.6, 1),
     ("ablation", "whole"): ("A path's large steps are right 20 to 40% of the time", 0.2, 0.4),
-    ("ablation", "reduced"): ("In a reduced space, more of a path's large steps are right", 0.41, 1),
+    ("ablation", "reduced"): (
+        "In a reduced space, more of a path's large steps are right",
+        0.41,
+        1,
+    ),
 }
 
 
@@ -62,7 +67,8 @@ def ground_truth(lab: Lab) -> Outcome:
             labels = {"method": about["method"], "space": space, "model": model, "result": name}
             options = {"options": lab.protocol(model)}
             units.append(Unit(judged, arguments | options, labels | {"n": len(part.configs)}))
-        drawn[name] = partial(beside_truth, result)
+        for figure in explained(result, about["design"], len(about["at"])):
+            drawn[f"{name} {figure.title}"] = figure.chart.copy
     found = lab.shelf.table(units)
     largest = found[found["n"] == found.groupby("result")["n"].transform("max")]
     measures = [name for name in found if name.startswith("top-") or name == "rmse"]

@@ -81,12 +81,19 @@ def better_data(lab: Lab) -> Outcome:
         before, after = found.loc[["sample", "with curves"], "tau"]
         here = f"tau {before:.2f} becomes {after:.2f}"
         findings.append(
-            Finding("Learning curves barely change it", here, "by under 0.05", abs(after - before) < 0.05)
+            Finding(
+                "Learning curves barely change it",
+                here,
+                "by under 0.05",
+                abs(after - before) < 0.05,
+            )
         )
     if {"sample", "with SMAC"} <= set(found.index):
         before, after = found.loc[["sample", "with SMAC"], "top_rmse"]
         here = f"{before:.3f} becomes {after:.3f}"
-        findings.append(Finding("SMAC's data lowers the top-10% RMSE", here, "lower", after < before))
+        findings.append(
+            Finding("SMAC's data lowers the top-10% RMSE", here, "lower", after < before)
+        )
     drawn = {
         "data": partial(figures.boxes, by_measure(fits), "landscape", "value", "data", "measure")
     }
@@ -120,7 +127,9 @@ def reduced_spaces(lab: Lab) -> Outcome:
         if len(both := errors.reindex(columns=[whole.name, entry.name]).dropna()):
             before, after = both.iloc[-1]
             here = f"{entry.name}: {before:.3f} becomes {after:.3f} at {both.index[-1]}"
-            findings.append(Finding("A well reduced space lowers the RMSE", here, "lower", after < before))
+            findings.append(
+                Finding("A well reduced space lowers the RMSE", here, "lower", after < before)
+            )
     means = _means(fits, ["landscape", "n"])
     drawn = partial(figures.lines, means, "n", "value", "landscape", facet="measure", log_x=True)
     return Outcome({"medians": summary, "fits": fits}, {"spaces": drawn}, findings)

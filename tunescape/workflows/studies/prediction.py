@@ -97,7 +97,9 @@ def models(lab: Lab) -> Outcome:
     if "LCBench" in errors.index:
         gp, rf = errors.loc["LCBench", ["gp", "rf"]]
         paper = "On LCBench, GPs are comparable to forests"
-        findings.append(Finding(paper, f"RMSE {gp:.3f} against {rf:.3f}", "at most 25% worse", gp < 1.25 * rf))
+        findings.append(
+            Finding(paper, f"RMSE {gp:.3f} against {rf:.3f}", "at most 25% worse", gp < 1.25 * rf)
+        )
     drawn = {
         "models": partial(figures.boxes, by_measure(fits), "suite", "value", "model", "measure")
     }
@@ -118,7 +120,9 @@ def tunability(lab: Lab) -> Outcome:
     if "ARLBench" in table.index:
         rf, xgb = table.loc["ARLBench", ["rf", "xgb"]]
         paper = "Forests need tuning for each task: ARLBench's RMSE falls by 0.032, XGBoost's 0.077"
-        findings.append(Finding(paper, f"{-rf:.4f} and {-xgb:.4f}", "both over 0.01", max(rf, xgb) < -0.01))
+        findings.append(
+            Finding(paper, f"{-rf:.4f} and {-xgb:.4f}", "both over 0.01", max(rf, xgb) < -0.01)
+        )
     return Outcome({"tunability": table.rename_axis(columns=None).reset_index()}, {}, findings)
 
 

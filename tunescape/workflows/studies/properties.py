@@ -73,7 +73,14 @@ def noise(lab: Lab) -> Outcome:
     if ("ARLBench", PAPER_SEEDS) in summary.index:
         middle, most = summary.loc["ARLBench", PAPER_SEEDS]
         paper = "At three seeds, ARLBench's intervals have a median width of 5% and reach 57%"
-        findings.append(Finding(paper, f"{middle:.1%} and {most:.0%}", "a median of 2.5 to 10%", 0.025 < middle < 0.1))
+        findings.append(
+            Finding(
+                paper,
+                f"{middle:.1%} and {most:.0%}",
+                "a median of 2.5 to 10%",
+                0.025 < middle < 0.1,
+            )
+        )
     if len(rl := tests[tests["suite"] == "ARLBench"].dropna()):
         paper = "Levene's test rejects equal noise in nearly every case"
         rejected = rl["p"] < 0.05
@@ -138,7 +145,9 @@ def _each(lab: Lab, function: Any, fewest_seeds: int = 1) -> pd.DataFrame:
     """On every random sample. Reduced spaces count as a suite of their own."""
     entries = [entry for entry in lab.data.entries if not entry.optimizer]
     entries = [entry for entry in entries if len(entry.landscape.seeds) >= fewest_seeds]
-    what = "a landscape of random configurations" + f" and {fewest_seeds} seeds" * (fewest_seeds > 1)
+    what = "a landscape of random configurations" + f" and {fewest_seeds} seeds" * (
+        fewest_seeds > 1
+    )
     return lab.shelf.table(
         [
             Unit(

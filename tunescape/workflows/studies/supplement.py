@@ -42,7 +42,11 @@ def regressors(lab: Lab) -> Outcome:
         )
         for entry in entries
     ]
-    return _compared(lab.shelf.table(units), {e.name: e.landscape.scale for e in entries}, "Under cross-validation")
+    return _compared(
+        lab.shelf.table(units),
+        {e.name: e.landscape.scale for e in entries},
+        "Under cross-validation",
+    )
 
 
 def left_out(lab: Lab) -> Outcome:
@@ -82,7 +86,14 @@ def _compared(predictions: pd.DataFrame, scales: dict[str, Scale], setting: str)
             name: partial(figures.predicted_against_true, rows, "regressor")
             for name, rows in groups.items()
         },
-        [Finding(paper, f"on {n_won} of {len(errors)}", "on three quarters", n_won >= 0.75 * len(errors))],
+        [
+            Finding(
+                paper,
+                f"on {n_won} of {len(errors)}",
+                "on three quarters",
+                n_won >= 0.75 * len(errors),
+            )
+        ],
     )
 
 
