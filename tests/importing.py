@@ -17,6 +17,7 @@ def imported(path, tmp_path, **options):
     for name in ("returns", "status", "errors", "seeds", "budgets"):
         assert_array_equal(getattr(stored, name), getattr(landscape, name))
     assert (stored.task, stored.scale) == (landscape.task, landscape.scale)
+    assert stored.optimizer == landscape.optimizer
     assert stored.space == landscape.space
     assert len(features(stored.space, stored.configs)) == len(stored.configs)
     return stored

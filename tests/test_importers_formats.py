@@ -279,6 +279,7 @@ def test_optuna(journal, tmp_path):
         assert row.dropna().to_dict() == trial.params | {"norm": str(trial.params["norm"])}
     study.trials_dataframe().to_csv(tmp_path / "trials.csv")
     table = tunescape.load(tmp_path / "trials.csv", score="value", direction="maximize")
+    assert (landscape.optimizer, table.optimizer) == ("optuna", "optuna")
     assert table.best(1)["rate"].item() == pytest.approx(study.best_value)
 
 
@@ -287,9 +288,9 @@ def test_optuna(journal, tmp_path):
     [
         ("study.pkl", "", "never opened"),
         ("study.db", "SQLite format 3\0", "no study"),
-        ("a.json", '{"a": 1}', "not of LCBench"),
+        ("data_2k.json", '{"a": 1}', "not of LCBench"),
         ("a.json", '{"a": {"0": {"con', "cut short"),
-        ("a.jsonl", '{"a": 1}', "lacks 'study_group'"),
+        ("pd1_a.jsonl", '{"a": 1}', "lacks 'study_group'"),
         ("lda.csv", "a,b,c,d,e\n1,2,3,4,5", "not HPOlib's LDA grid"),
         ("a.zip", "PK", "not a whole zip or tar"),
         ("a.parquet", "PAR1", "cannot be read as Parquet"),
@@ -302,7 +303,7 @@ def test_a_damaged_or_foreign_file_gets_one_line(name, content, message, tmp_pat
     assert "\n" not in str(caught.value)
 
 
-@pytest.mark.parametrize("name", ["data_2k_lw.json", "pd1.tar.gz", "a.jsonl"])
+@pytest.mark.parametrize("name", ["data_2k_lw.json", "pd1.tar.gz", "pd1_a.jsonl"])
 def test_a_stream_past_the_limit_is_refused_unread(name, tmp_path):
     with (tmp_path / name).open("wb") as file:
         file.truncate(members.LARGEST_STREAM + 1)
@@ -330,7 +331,8 @@ def test_a_name_is_downloaded_once_with_progress_and_credit(mirror, tmp_path, ca
     assert "100%" in shown
     assert "Becktepe" in shown
     served.unlink()
-    assert tunescape.load("arlbench:smac/cc_acrobot_ppo").counts()["done"] == 2
+    landscape = tunescape.load("arlbench:smac/cc_acrobot_ppo")
+    assert (landscape.counts()["done"], landscape.optimizer) == (2, "smac")
 
 
 def test_a_bad_download_is_not_kept(mirror, tmp_path, monkeypatch):

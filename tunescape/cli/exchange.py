@@ -18,6 +18,8 @@ def import_(arguments: dict[str, str]) -> None:
                            with any task.FIELD=VALUE
       score=NAME           your table's score column, or which of a dataset's measures
       budget=N             score at this budget, if not the largest
+      placeholder=-1,-99   the scores that stand for a crash, or none; a table, SMAC3 or Optuna
+      floor=VALUE          count their worse scores as this, so an exploded run flattens nothing
       design=sample        the name under which the folder keeps these runs
       optimizer_seed=N     only one of ARLBench's optimiser runs
       part=matched_phase1  only one of PD1's files
@@ -28,8 +30,7 @@ def import_(arguments: dict[str, str]) -> None:
       hyperparameters=A,B  only these columns
       ignore=A,B           not these columns
       seed_column=NAME     if not seed; likewise budget_column=NAME
-      placeholder=-1       the score that stands for a crash, or none
-      floor=VALUE          count worse scores as this, so that an exploded run flattens nothing
+      budget=last          score each run at its last row, if curves end at different steps
       columns=A,B,C        the names of all columns, if there is no header
     """
     require(arguments, "path", "out")

@@ -45,6 +45,7 @@ def combined(parts: Sequence[Landscape]) -> Landscape:
         status=stacked("status", Status.MISSING.value),
         errors=stacked("errors", None),
         scale=Scale.of(task, returns),
+        optimizer=None,
     )
 
 

@@ -53,6 +53,7 @@ class Landscape:
     status: NDArray[np.str_]  # [config, seed]
     errors: NDArray[np.object_]  # [config, seed]: why a run failed, else None
     scale: Scale
+    optimizer: str | None = None  # that chose the configurations, if they are no plain sample
 
     @cached_property
     def space(self) -> "ConfigurationSpace":

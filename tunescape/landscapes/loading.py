@@ -35,9 +35,10 @@ def load(
         columns: The names of all columns of a table without a header.
         seed_column: If it is not `seed`.
         budget_column: If it is not `budget`.
-        placeholder: The score that stands for a crash, or "none".
-        floor: A table's scores that are worse than this count as this.
-        budget: The budget at which to score, if not the largest.
+        placeholder: The scores that stand for a crash. With "none", the best that is left is real.
+        floor: Scores that are worse than this count as this.
+        budget: The budget at which to score, if not the largest. For a table, "last" takes
+            each run's last row.
         optimizer_seed: Only this one of an ARLBench file's optimiser runs.
         part: Only those of PD1's files, such as "matched_phase1".
     """
@@ -64,13 +65,14 @@ def import_file(
     if Store(path).exists():
         raise InputError(f"{path} is a landscape folder already")
     landscape = load(path, task=task, **options)
+    maker = {"optimizer": landscape.optimizer} if landscape.optimizer else {}
     imported = Design(
         configs=landscape.configs,
         identities=_identities(landscape),
         seeds=landscape.seeds.tolist(),
         budgets=landscape.budgets.tolist(),
         serialized_space=landscape.serialized_space,
-        source={"imported from": Path(path).name},
+        source={"imported from": Path(path).name} | maker,
     )
     store = Store(out)
     store.register(landscape.task, design, imported)

@@ -150,4 +150,5 @@ def _landscape(task: Task, design: Design, runs: pa.Table) -> Landscape:
         status=status[config_rows],
         errors=errors[config_rows],
         scale=Scale.of(task, returns),
+        optimizer=design.source.get("optimizer"),
     )

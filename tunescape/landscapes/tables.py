@@ -25,6 +25,8 @@ _HEAD_BYTES = 2**16
 _EMPTY = ("", "-", "na", "n/a", "#n/a", "<na>", "nan", "none", "null")
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 _DECIMAL = r"[+-]?\d*[{}]\d+(?:e[+-]?\d+)?\s*"
+_SURELY_NO_LIST = r"[+-]?(?:\d*,0\d+|\d*,\d+e.*)\s*"
+_LIST = r"[1-9]\d*,[1-9]\d*\s*"  # such as the layers 64,64
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _WORD = re.compile(r"\s*[^\d\s.,+-]")
 _NEEDS_MARK = re.compile(r"(?!(?:0|-?[1-9]\d*)\Z)[=+\-@'\s\d]")  # a plain integer is harmless
@@ -36,6 +38,7 @@ class Table:
 
     source: str
     cells: pd.DataFrame
+    score: str | None = None  # in a table that may hold text, a column that is surely of numbers
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, source: str) -> "Table":
@@ -43,7 +46,7 @@ class Table:
 
     @cached_property
     def decimal(self) -> str:
-        return _decimal_mark(self.cells, self.source)
+        return _decimal_mark(self.cells, self.source, self.score)
 
     def where(self, row: Any, column: str) -> str:
         return f"{self.source}, row {row}, column {column}"
@@ -70,13 +73,13 @@ class Table:
     def as_numbers(
         self, column: str, codes: np.ndarray, values: list[Any], needed: Any = True
     ) -> np.ndarray:
-        """What `distinct` gave, as floats. Where not `needed`, any cell gives NaN."""
+        """What `distinct` gave, as floats. Where not `needed`, text gives NaN."""
         is_text = np.array([isinstance(value, str | bool) for value in values], bool)
         if (wrong := is_text[codes] & needed).any():
             where, value = self.where(self.first_row(wrong), column), values[codes[wrong.argmax()]]
             raise InputError(f"{where} must be a number or empty, not {value!r}")
         numbers = np.where(is_text, np.nan, np.array(values, object)).astype(float)
-        return np.where(needed, numbers[codes], np.nan)
+        return numbers[codes]
 
     def first_row(self, mask: np.ndarray) -> Any:
         return self.cells.index[np.argmax(mask)]
@@ -164,8 +167,9 @@ def read_parquet(paths: Sequence[Path], source: str) -> Table:
     frame = frame.reset_index(named).reset_index(drop=True)
     if frame.empty:
         raise InputError(f"{source} has no rows")
-    for name in frame.columns[frame.dtypes == "object"]:  # lists, dates and the like are text
-        frame[name] = frame[name].map(str, na_action="ignore")
+    for name, dtype in frame.dtypes.items():  # lists, dates and the like are text
+        if dtype.kind in "OMm" and not isinstance(dtype, pd.StringDtype):
+            frame[name] = frame[name].astype(object).map(str, na_action="ignore")
     return Table.from_frame(frame, source)
 
 
@@ -242,29 +246,38 @@ def _names(header: Collection[Any], source: str) -> list[str]:
     return names
 
 
-def _decimal_mark(cells: pd.DataFrame, source: str) -> str:
-    """Where a mark may group thousands, the file is refused."""
-    examples: dict[str, str] = {}
-    comma_is_decimal = False
+def _decimal_mark(cells: pd.DataFrame, source: str, score: str | None) -> str:
+    """Where a mark may group thousands or part a list, the file is refused."""
+    points, commas = (_marked(cells, mark) for mark in ".,")
+    of_score = commas["column"] == score
+    if score and len(points) and not of_score.any():  # so 64,64 is text, but 0,001 is not
+        commas = commas[commas["text"].str.fullmatch(_SURELY_NO_LIST, case=False)]
+    if commas.empty:
+        return "."
+    if len(points):
+        raise InputError(
+            f"{source} mixes decimal points and commas: {_example(points)}; {_example(commas)}"
+        )
+    if all(_GROUPED_DIGITS.fullmatch(text.strip("+- ")) for text in commas["text"]):
+        advice = "use decimal points, and do not group digits"
+    elif score and not of_score.any() and commas["text"].str.fullmatch(_LIST).all():
+        advice = "write a number with a decimal point, and a list like 64x64"
+    else:
+        return ","
+    raise InputError(f"{source}: {_example(commas)} is ambiguous; {advice}")
+
+
+def _marked(cells: pd.DataFrame, mark: str) -> pd.DataFrame:
+    """Each distinct `text` that is a number if `mark` is the decimal one, with its `column`."""
+    found = [pd.DataFrame({"text": [], "column": []}, pd.Index([], int), dtype=str)]
     for name in cells:
-        if not pd.api.types.is_string_dtype(cells[name]):
-            continue
-        texts = cells[name].drop_duplicates()
-        for mark in ".,":
-            found = texts[texts.str.fullmatch(_DECIMAL.format(mark), case=False, na=False)]
-            if len(found):
-                example = f"{found.iloc[0]!r} in row {found.index[0]}, column {name}"
-                examples.setdefault(mark, example)
-            if mark == ",":
-                comma_is_decimal |= not all(
-                    _GROUPED_DIGITS.fullmatch(t.strip("+- ")) for t in found
-                )
-    if len(examples) > 1:
-        raise InputError(
-            f"{source} mixes decimal points and commas: {'; '.join(examples.values())}"
-        )
-    if "," in examples and not comma_is_decimal:
-        raise InputError(
-            f"{source}: {examples[',']} is ambiguous; use decimal points, and do not group digits"
-        )
-    return next(iter(examples), ".")
+        if pd.api.types.is_string_dtype(cells[name]):
+            texts = cells[name].drop_duplicates()
+            texts = texts[texts.str.fullmatch(_DECIMAL.format(mark), case=False, na=False)]
+            found += [pd.DataFrame({"text": texts, "column": name})] * bool(len(texts))
+    return pd.concat(found[1:] or found)
+
+
+def _example(marked: pd.DataFrame) -> str:
+    text, column = marked.iloc[0]
+    return f"{text!r} in row {marked.index[0]}, column {column}"

@@ -1,6 +1,7 @@
 """ARLBench's landscapes and optimiser runs, in each spelling that it has published."""
 
 import logging
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,8 @@ from tunescape.landscapes.scale import Scale, looks_negated
 from tunescape.landscapes.tables import Table, plain
 from tunescape.landscapes.tasks import Task, as_task
 
+OPTIMIZERS = ("rs", "smac_mf", "smac", "pbt")
+UNKNOWN_OPTIMIZER = "unknown"
 _STEP = "optimization_step"
 log = logging.getLogger(__name__)
 
@@ -60,11 +63,20 @@ def read(table: Table, path: Path, options: Options) -> Landscape:
         log.warning("%s seems to hold negated returns; if so, add direction=minimize", path)
     if not of_optimizer:
         return _landscape(table, task, performance)
-    if "pbt" in (path.parent.name.lower(), *path.stem.lower().split("_")):
+    optimizer = _optimizer_of(path)
+    if optimizer == "pbt":
         log.warning(
             "a PBT trial continues from others' weights, so its return is not its own alone"
         )
-    return _optimizer_runs(table, task, performance, options)
+    return replace(_optimizer_runs(table, task, performance, options), optimizer=optimizer)
+
+
+def _optimizer_of(path: Path) -> str:
+    """ARLBench, and so the cache, keeps each optimiser's files in a folder of its name."""
+    if (folder := plain(path.absolute().parent.name)) in OPTIMIZERS:
+        return folder
+    words = re.sub(r"\W", "_", f"_{path.name.lower()}_")
+    return next((name for name in OPTIMIZERS if f"_{name}_" in words), UNKNOWN_OPTIMIZER)
 
 
 def _landscape(table: Table, task: Task, performance: np.ndarray) -> Landscape:

@@ -9,28 +9,47 @@ import numpy as np
 
 from tunescape.errors import InputError, unknown
 from tunescape.landscapes.importers.options import Options
-from tunescape.landscapes.importers.outcomes import MEASURES, STATE_COLUMNS
+from tunescape.landscapes.importers.outcomes import MEASURES, is_state_column
 from tunescape.landscapes.tables import Table, plain
 
-# Of Optuna's, scikit-learn's and Ray Tune's tables.
-_PREFIXES = ("params_", "param_", "config/")
-_SEEDS = ("seed", "random_seed", "random_state", "training_seed")
-_STEPS = ("training_steps", "global_step", "step", "timestep", "epoch", "iteration")
+OPTUNA = "params_"
+# The prefix of Optuna's, scikit-learn's and Ray Tune's hyperparameters, and their own columns.
+_TOOLS = {
+    OPTUNA: r"number|datetime_(start|complete)",
+    "param_": r"params|mean_fit_time|(mean|rank|split0)_test_score",
+    "config/": r"trial_id|training_iteration|time_total_s|logdir",
+}
+_SEED = re.compile(r"(?!use_)(.*[\W_])?(seed|random_state)|(cv_)?fold(_id|_idx|_index)?")
+# Not n_steps or epochs, which are settings.
+_STEP = re.compile(
+    r"(.*/|_)?((train|training|global|total|env|num(?=_time))_)?"
+    r"((time_?)?steps?|epoch|iteration|iter|episode)"
+)
 _BOOKKEEPING = re.compile(
     r"id|index|number|name|run|trial|job|rank|notes?|comments?|date|timestamp|datetime.*|unnamed:.*"
     r"|(run|trial|job|config|experiment)_(id|name|number|dir)|(created|started|finished)(_at)?"
     r"|host(name)?|path|url|(error_)?message|exception|traceback"
 )
+_MEASURE_WORDS = "|".join(" ".join(MEASURES.values()).split())
 _MEASURED = re.compile(
-    rf"(.*[\W_])?({'|'.join(' '.join(MEASURES.values()).split())}|performance|walltime)"
-    r"([\W_]+(mean|std|min|max|avg|train|val|valid|test|s|sec|ms)\)?)*"
+    rf"\b({_MEASURE_WORDS}|performance|walltime|elapsed|fps|throughput|rew|mcc|ndcg|rouge|ppl)"
+    r"\d*\b|\bep len|\bepisode len\w* mean|^(mean|avg|average) "
 )
+# What makes a name with a measure in it a setting, as in `reward_scale`.
 _SETTING = re.compile(
-    r"(target|max|min|clip|use)_.*|(mixed_)?precision|(.*_)?entropy(?<!cross_entropy)"
+    r"^(?!.* per )(.* )?(alpha|beta|bonus|clip\w*|coef\w*|decay|delta|dim|discount|eps|epsilon"
+    r"|factor|freq|gamma|horizon|interval|lambda|limit|lr|margin|multiplier|norm|normali[sz]e"
+    r"|patience|penalty|pool\w*|reg|scale|scaling|shaping|size|smoothing|steps?|target|temperature"
+    r"|thresh\w*|tol|tolerance|use|warmup|weights?|window)\b"
+    r"|^(max|min) .*(time|seconds|duration|cost|len)|^(mixed )?precision$|\bgrad\w* acc\b"
+    r"|(?<!cross )entropy(?! loss)"
 )
 # A mistyped number or a spreadsheet's error, but not log2 or the layers 64x64.
 _NUMBER_LIKE = re.compile(r"(?!\d+([x_-]\d+)+$)(.*\W)?\d.*|#.+[!?]")
-_SUMMARIES = ("total", "totals", "sum", "mean", "average", "avg", "median", "best", "min", "max")
+_LAYERS = re.compile(r"[1-9]\d+(, ?[1-9]\d+)+")
+_TOTAL = re.compile(r"(grand_|sub)?totals?:?")
+_SUMMARY = re.compile(r"(sum|mean|average|avg|median|std|stdev|count|overall|best|min|max):?")
+_MOST_SUMMARY_ROWS = 8
 _DIGITS = re.compile(r"\W*[\d.,]+(e[+-]?\d+)?\W*", re.IGNORECASE)
 _MOST_CHOICES = 50
 _MOST_NUMBERS_AMONG_CHOICES = 8
@@ -39,16 +58,25 @@ log = logging.getLogger(__name__)
 
 class Roles(NamedTuple):
     hyperparameters: dict[str, str]  # each one's column
-    seed: str | None
+    seeds: list[str]
     budget: str | None
     states: list[str]
 
 
 def column_of(name: str, table: Table) -> str:
-    for prefix in ("", *_PREFIXES):
+    for prefix in ("", *_TOOLS):
         if prefix + plain(name) in table.cells:
             return prefix + plain(name)
     raise unknown("column", name, table.cells, table.source)
+
+
+def tool_prefix(table: Table) -> str | None:
+    """Only beside a tool's own columns does it mark hyperparameters: `param_count` does not."""
+    for prefix, own in _TOOLS.items():
+        has_own = any(re.fullmatch(own, name) for name in table.cells)
+        if has_own and any(name.startswith(prefix) for name in table.cells):
+            return prefix
+    return None
 
 
 def roles(table: Table, score: str, options: Options, in_space: list[str] | None) -> Roles:
@@ -62,50 +90,89 @@ def roles(table: Table, score: str, options: Options, in_space: list[str] | None
     taken = {score, seed, budget, *named.values()}
     taken |= {column_of(name, table) for name in options.ignore or []}
     free = [name for name in table.cells if name not in taken]
-    seed = seed or next((name for name in _SEEDS if name in free), None)
+    seeds = [seed] if seed else list(filter(_SEED.fullmatch, free))
     budget = budget or ("budget" if "budget" in free else None)
-    states = [name for name in free if name in STATE_COLUMNS]
-    named = named or _hyperparameters(table, [n for n in free if n not in (seed, budget, *states)])
+    prefix = tool_prefix(table)
+    unmarked = [name for name in free if not (prefix and name.startswith(prefix))]
+    states = [name for name in unmarked if is_state_column(table, name)]
+    rest = [name for name in free if name not in (budget, *seeds, *states)]
+    guessed = not named
+    if prefix and guessed:
+        named = {name.removeprefix(prefix): name for name in rest if name not in unmarked}
+    elif guessed:
+        named = {name: name for name in rest if not _is_no_setting(table, name)}
 
-    steps = None if budget else next((name for name in _STEPS if name in free), None)
-    others = {name: column for name, column in named.items() if column != steps}
-    run = [*others.values(), *filter(None, [seed])]
-    if steps and others and table.cells.duplicated(run, keep=False).mean() > 0.5:
-        log.warning(
-            "%s: runs have several rows, so %s is taken as their budget", table.source, steps
-        )
-        named, budget = others, steps
-    if not named:
-        raise InputError(f"{table.source} has no column of a hyperparameter")
-    return Roles(named, seed, budget, states)
-
-
-def _hyperparameters(table: Table, candidates: list[str]) -> dict[str, str]:
-    """All but ids, notes and other measures, which a warning names."""
-    for prefix in _PREFIXES:
-        if marked := {n.removeprefix(prefix): n for n in candidates if n.startswith(prefix)}:
-            return marked
-    others = [name for name in candidates if _is_no_setting(table, name)]
-    if others:
+    steps = [name for name in unmarked if name in rest and _STEP.fullmatch(name)]
+    steps = [name for name in steps if table.cells[name].nunique() > 1]
+    settings = [column for column in named.values() if column not in steps]
+    if settings and steps:
+        budget, counters = _budget(table, [*settings, *seeds], steps, budget)
+        named = {name: column for name, column in named.items() if column not in counters}
+    if guessed and (others := [name for name in rest if name not in (budget, *named.values())]):
         log.warning(
             "%s: not taken as hyperparameters: %s; hyperparameters=NAME,... overrides that",
             *(table.source, ", ".join(others)),
         )
-    return {name: name for name in candidates if name not in others}
+    if not named:
+        raise InputError(
+            f"{table.source} has no column of a hyperparameter; name some with hyperparameters="
+        )
+    return Roles(named, seeds, budget, states)
+
+
+def _budget(
+    table: Table, run: list[str], steps: list[str], given: str | None
+) -> tuple[str | None, list[str]]:
+    """The budget's column, and which of `steps` only count along curves."""
+    cells = table.cells
+
+    def repeats(*more: str) -> int:
+        return cells.duplicated([*run, *more]).sum()
+
+    if cells.duplicated(run, keep=False).mean() <= 0.5:
+        return given, []
+    budget = given or min(steps, key=lambda name: (repeats(name), cells[name].nunique()))
+    if not given:
+        log.warning(
+            "%s: runs have several rows, so %s is taken as their budget; if it is a "
+            "hyperparameter, hyperparameters=NAME,... with it undoes that",
+            *(table.source, budget),
+        )
+    # Another is a setting if it is fixed within runs, or if it alone tells some apart.
+    others = [n for n in steps if repeats(n) < repeats() and repeats(budget, n) == repeats(budget)]
+    return budget, [budget, *others]
 
 
 def refuse_summary(table: Table) -> None:
-    """A spreadsheet's last row of totals would pass for a run, and often for the best."""
-    last, first_column = table.cells.iloc[-1], table.cells.iloc[:, 0]
-    if (
-        plain(last.iloc[0]).rstrip(":") not in _SUMMARIES
-        or (first_column == last.iloc[0]).sum() > 1
-    ):
-        return
+    """A spreadsheet's last rows of totals would pass for runs, and often for the best."""
     blank = table.cells.isna() | (table.cells == "")
     has_new_gaps = (blank.iloc[-1] & ~blank.iloc[:-1].any()).any()
-    if has_new_gaps or _DIGITS.fullmatch(str(first_column.iloc[0])):
-        raise InputError(f"{table.source}, row {last.name} looks like a summary; delete it")
+    for row in table.cells.index[-_MOST_SUMMARY_ROWS:]:
+        for name, cell in table.cells.loc[row].items():
+            label, column = plain(cell), table.cells[name]
+            is_total = _TOTAL.fullmatch(label)
+            if not (is_total or _SUMMARY.fullmatch(label)) or (column == cell).sum() > 1:
+                continue
+            leads = name == blank.loc[row].idxmin()
+            is_odd = _DIGITS.fullmatch(str(column.iloc[0])) or _is_no_setting(table, str(name))
+            # Otherwise `mean` may be a choice, as of a pooling.
+            if is_total or (leads and (is_odd or (has_new_gaps and row == blank.index[-1]))):
+                raise InputError(
+                    f"{table.source}, row {row} looks like a summary; delete it, "
+                    f"or if it is a run, rename {cell!r}"
+                )
+
+
+def is_written_as_real(table: Table, name: str) -> bool:
+    """Like 1.0, and without gaps, for which pandas writes whole numbers that way too."""
+    column = table.cells[name]
+    marked = column.drop_duplicates().astype(str).str.contains(r"\d[.,]\d+\s*$").any()
+    return bool(marked) and None not in table.distinct(name)[1]
+
+
+def mostly_numbers(table: Table, name: str) -> bool:
+    texts = list(map(str, table.cells[name].unique()))
+    return sum(bool(_DIGITS.fullmatch(text)) for text in texts) > len(texts) / 2
 
 
 def values_of(table: Table, name: str, may_mix: bool) -> np.ndarray:
@@ -118,8 +185,10 @@ def values_of(table: Table, name: str, may_mix: bool) -> np.ndarray:
         elif isinstance(value, float) and math.isinf(value):
             values[code] = spellings.setdefault(str(value), str(value))
     n_numbers = sum(map(_is_number, values))
+    whole = all(value % 1 == 0 for value in filter(_is_number, values))
     for text in [] if may_mix else spellings.values():
-        if n_numbers > _MOST_NUMBERS_AMONG_CHOICES or (n_numbers and _NUMBER_LIKE.fullmatch(text)):
+        mistyped = _NUMBER_LIKE.fullmatch(text) and not (whole and _LAYERS.fullmatch(text))
+        if n_numbers > _MOST_NUMBERS_AMONG_CHOICES or (n_numbers and mistyped):
             where = table.where(table.first_row(codes == values.index(text)), name)
             raise InputError(
                 f"{where}: {text!r} stands among numbers; correct it, or add ignore= or space="
@@ -132,11 +201,10 @@ def _is_number(value: Any) -> bool:
 
 
 def _is_no_setting(table: Table, name: str) -> bool:
-    if _BOOKKEEPING.fullmatch(name) or not name:
+    if _BOOKKEEPING.fullmatch(name) or _SEED.fullmatch(name) or not name:
         return True
-    cells = table.cells[name]
-    texts = list(map(str, cells.unique()))
-    n_numbers = sum(bool(_DIGITS.fullmatch(text)) for text in texts)
-    if n_numbers > len(texts) / 2:  # as text, `loss` is a choice
-        return bool(_MEASURED.fullmatch(name)) and not _SETTING.fullmatch(name)
-    return len(texts) > _MOST_CHOICES or len(texts) == len(cells) > 10
+    if mostly_numbers(table, name):  # as text, `loss` is a choice
+        words = re.sub(r"[\W_]+", " ", name).strip()
+        return bool(_MEASURED.search(words)) and not _SETTING.search(words)
+    n_texts = table.cells[name].nunique(dropna=False)
+    return n_texts > _MOST_CHOICES or n_texts == len(table.cells) > 10

@@ -17,7 +17,7 @@ from tunescape.landscapes.landscape import Landscape
 from tunescape.landscapes.spaces import deserialized
 from tunescape.landscapes.tables import Table, plain
 
-_OPTIONS = ("task", "score", "space", "direction")
+_OPTIONS = ("task", "score", "space", "direction", "placeholder", "floor")
 _LDA_TAUS = 4 ** np.arange(6)
 
 

@@ -1,7 +1,7 @@
 """The space that a table of configurations suggests: types, ranges, scales and conditions."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from tunescape.landscapes.importers.given_spaces import fitted, of_one_kind
 from tunescape.landscapes.spaces import Definition
 
 _LEAST_LOG_RATIO = 8
+_LEAST_ORDINAL_RATIO = 100
+_MOST_LEVELS = 50
 log = logging.getLogger(__name__)
 
 
@@ -24,15 +26,23 @@ def numeric(lower: float, upper: float, log: bool = False) -> Definition:
 
 
 def inferred(
-    configs: pd.DataFrame, source: object, known: Mapping[str, Definition] | None = None
+    configs: pd.DataFrame,
+    source: object,
+    known: Mapping[str, Definition] | None = None,
+    real: Collection[str] = (),
 ) -> Searched:
-    """Columns that never vary are left out. `known` has the definitions that need no guess."""
+    """Columns that never vary are left out. `known` has the definitions that need no guess.
+
+    The `real` columns are ranges of real numbers, even if all their values are whole.
+    """
     varied = [name for name in configs if configs[name].nunique(dropna=False) > 1]
     varied = [name for name in varied if configs[name].notna().any()]
     if not varied:
         raise InputError(f"{source} has no hyperparameter that takes more than one value")
     configs = configs[varied].copy()
-    entries = {name: (known or {}).get(name) or _definition(configs[name]) for name in varied}
+    entries = {
+        name: (known or {}).get(name) or _definition(configs[name], name in real) for name in varied
+    }
     conditions = []
     for name in sorted(varied, key=lambda name: configs[name].isna().sum()):
         if configs[name].notna().all():
@@ -54,19 +64,22 @@ def inferred(
     return fitted({"hyperparameters": named, "conditions": conditions}, configs, source)
 
 
-def _definition(column: pd.Series) -> Definition:
+def _definition(column: pd.Series, real: bool = False) -> Definition:
     values = column.dropna().drop_duplicates().tolist()
     if not of_one_kind(values):
         values = [f"{v:.15g}" if isinstance(v, float) else str(v) for v in values]
     values = sorted(set(values))
     if isinstance(values[0], str | bool):
         return {"type": "categorical", "choices": values}
-    if all(value % 1 == 0 and abs(value) < 2**53 for value in values):
+    if not real and all(value % 1 == 0 and abs(value) < 2**53 for value in values):
         values = list(map(int, values))
     else:
         values = list(map(float, values))
     if len(values) == 1:
         return {"type": "constant", "value": values[0]}
+    decades = values[0] == 0 and values[-1] >= _LEAST_ORDINAL_RATIO * values[1]
+    if decades and len(values) <= _MOST_LEVELS and _is_log(np.array(values[1:])):
+        return {"type": "ordinal", "sequence": values}  # a log scale has no place for the 0
     return spaces.stretched(numeric(values[0], values[-1], _is_log(np.array(values))), [])
 
 

@@ -6,11 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any
 
+import numpy as np
+
 from tunescape.errors import InputError, unknown
 from tunescape.landscapes.tables import plain
 from tunescape.landscapes.tasks import Task
 
 MAXIMIZE, MINIMIZE = "maximize", "minimize"
+LAST = math.inf  # as a budget: wherever each run ends
 _DIRECTIONS = dict.fromkeys([MAXIMIZE, "maximise", "max", "higher"], MAXIMIZE)
 _DIRECTIONS |= dict.fromkeys([MINIMIZE, "minimise", "min", "lower"], MINIMIZE)
 
@@ -28,7 +31,7 @@ class Options:
     columns: list[str] | None = None
     seed_column: str | None = None
     budget_column: str | None = None
-    placeholder: float | None = None  # NaN says that there is none
+    placeholder: list[float] | None = None  # a NaN says that there is no other
     floor: float | None = None
     budget: float | None = None
     optimizer_seed: float | None = None
@@ -49,6 +52,8 @@ class Options:
         for key in self.given():
             if key not in keys:
                 raise InputError(f"{key}= is not for {kind}, whose options are {', '.join(keys)}")
+        if self.budget == LAST and "budget_column" not in keys:
+            raise InputError(f"budget=last is for your own table; give {kind} a number")
 
     @property
     def name(self) -> str | None:
@@ -79,11 +84,18 @@ def _parsed(key: str, value: Any) -> Any:
         if not isinstance(names, Collection):
             raise InputError(f"{key} must be a list of names, not {value!r}")
         return [plain(name) for name in names]
-    if key in ("placeholder", "floor", "budget", "optimizer_seed"):
-        if key == "placeholder" and plain(value) == "none":
-            return math.nan
-        with suppress(ValueError, TypeError):
-            if math.isfinite(number := float(value)):
-                return number
-        raise InputError(f"{key} must be a number, not {value!r}")
+    if key == "placeholder":
+        items = value.strip("[]").split(",") if isinstance(value, str) else np.ravel(value).tolist()
+        return [math.nan if plain(item) == "none" else _number(key, item) for item in items]
+    if key == "budget" and plain(value) == "last":
+        return LAST
+    if key in ("floor", "budget", "optimizer_seed"):
+        return _number(key, value)
     return value if key == "space" or isinstance(value, Task) else str(value)
+
+
+def _number(key: str, value: Any) -> float:
+    with suppress(ValueError, TypeError):
+        if math.isfinite(number := float(value)):
+            return number
+    raise InputError(f"{key} must be a number, not {value!r}")

@@ -4,6 +4,7 @@ import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from tunescape.landscapes.importers.given_spaces import of_one_kind
 from tunescape.landscapes.importers.inferred_spaces import inferred, numeric
 from tunescape.landscapes.importers.members import expecting
 from tunescape.landscapes.importers.options import Options, chosen
+from tunescape.landscapes.importers.placeholders import screened
 from tunescape.landscapes.landscape import Landscape
 from tunescape.landscapes.spaces import Definition, stretched
 from tunescape.landscapes.tables import begins_with, check_file_size
@@ -36,7 +38,7 @@ log = logging.getLogger(__name__)
 
 def read(path: Path, options: Options) -> Landscape:
     """A configuration for each trial that has ended, in their order."""
-    options.allow("an Optuna study", "task", "score")
+    options.allow("an Optuna study", "task", "score", "placeholder", "floor")
     check_file_size(path, path.stat().st_size)
     with _opened(path) as storage:
         studies = {study.study_name: study for study in storage.get_all_studies()}
@@ -58,8 +60,10 @@ def read(path: Path, options: Options) -> Landscape:
     configs, known = _configs(trials)
     values = [trial.values[index] if trial.values else None for trial in trials]
     rows = results(range(len(trials)), values, error=[_ERRORS[trial.state] for trial in trials])
-    task = Task.recorded(study.study_name, "Optuna", score, study.directions[index].name.lower())
-    return assemble(task, inferred(configs, path, known), rows, path)
+    direction = study.directions[index].name.lower()
+    rows = screened(rows, direction, options, path, lambda row: f"trial {trials[row].number}")
+    task = Task.recorded(study.study_name, "Optuna", score, direction, floor=options.floor)
+    return replace(assemble(task, inferred(configs, path, known), rows, path), optimizer="optuna")
 
 
 @contextmanager

@@ -1,13 +1,13 @@
-"""What a user's table says about how runs ended: direction, crashes and placeholders."""
+"""What a user's table says about how runs ended: the score's direction, and crashes."""
 
 import logging
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tunescape.errors import InputError
-from tunescape.landscapes.importers.assembly import without_placeholders
 from tunescape.landscapes.importers.options import MAXIMIZE, MINIMIZE
 from tunescape.landscapes.landscape import Status
 from tunescape.landscapes.tables import Table, plain
@@ -15,8 +15,8 @@ from tunescape.landscapes.tables import Table, plain
 MEASURES = {
     MAXIMIZE: "acc accuracy auc auroc bleu f1 iou precision r2 recall return returns reward "
     "rewards score",
-    MINIMIZE: "cost duration entropy err error latency logloss loss mae mape mse nll perplexity "
-    "regret rmse runtime seconds time wer",
+    MINIMIZE: "brier cost crps duration entropy err error fid latency logloss loss mae mape mse "
+    "nll perplexity regret rmse runtime seconds time wer",
 }
 _STATE_WORDS = {
     Status.DONE: "complete completed done finished ok succeeded success successful terminated",
@@ -27,13 +27,18 @@ _STATE_WORDS = {
 }
 _STATES = {word: state for state, words in _STATE_WORDS.items() for word in words.split()}
 _FLAG_COLUMNS = {"crashed": True, "failed": True, "diverged": True, "success": False}
-STATE_COLUMNS = ("status", "state", *_FLAG_COLUMNS)
+_ERROR_COLUMN = re.compile(
+    r"((run|trial|job|last|has|is)_)?(err|error|exception|traceback|failure)s?"
+    r"(_(message|msg|text|type|file|reason))?|fail_reason"
+)
+_EXIT_COLUMN = re.compile(r"(exit|return|error)_?(code|status)")
+_NO_ERROR = re.compile(r"no_(error|exception)s?|\W*")
 log = logging.getLogger(__name__)
 
 
 def direction_of(score: str, source: str) -> str:
     """From the name, and aloud."""
-    words = set(re.split(r"[\W_]+", score))
+    words = set(re.split(r"[\W_]+", re.sub(r"(brier|crps|fid)_score", r"\1", score)))
     found = [direction for direction, names in MEASURES.items() if words & set(names.split())]
     if len(found) != 1 or words & {"neg", "negative", "minus", "inv", "inverse"}:
         raise InputError(
@@ -46,63 +51,71 @@ def direction_of(score: str, source: str) -> str:
     return found[0]
 
 
+def is_state_column(table: Table, name: str) -> bool:
+    """By its cells too: `random_state` holds seeds, and `error` may be a measure."""
+    if name in ("status", "state", *_FLAG_COLUMNS) or _EXIT_COLUMN.fullmatch(name):
+        return True
+    if name.endswith(("status", "state")):
+        return any(_word(cell) in _STATES for cell in table.cells[name].unique())
+    if _ERROR_COLUMN.fullmatch(name):
+        _, cells = Table(table.source, table.cells[[name]]).distinct(name)
+        return any(isinstance(cell, str) for cell in cells) or set(cells) <= {None, 0, 1}
+    return False
+
+
 def outcomes(table: Table, score: str, state_columns: list[str]) -> pd.DataFrame:
-    """Each row's `value`, its `error` if it failed, and whether it has `ended`."""
+    """Each row's `state`, its `value` whatever the state, and its `error` if it failed."""
     codes, cells = table.distinct(score)
     stated = [plain(cell) if isinstance(cell, str) else None for cell in cells]
     words = pd.Series(
         np.array([w if w in _STATES else "done" for w in stated])[codes], table.cells.index
     )
-    for name in state_columns:
-        words = words.where(words.map(_STATES) != Status.DONE, _words(table, name))
+    said = {name: _words(table, name) for name in state_columns}
+    for column in said.values():
+        words = words.where((words.map(_STATES) != Status.DONE) | (column == ""), column)
     states = words.map(_STATES)
-    values = table.as_numbers(score, codes, cells, needed=(states == Status.DONE).to_numpy())
+    done = (states == Status.DONE).to_numpy()
+    values = table.as_numbers(score, codes, cells, needed=done)
+    for name, column in said.items():
+        if (unsure := (column == "") & done & ~np.isnan(values)).any():
+            raise _unclear(table, name, unsure, "a score but no state")
     errors = ("the table says " + words).where(states == Status.FAILED)
-    return pd.DataFrame({"value": values, "error": errors, "ended": states != Status.MISSING})
-
-
-def check_best(values: pd.Series, direction: str, table: Table, score: str) -> None:
-    """A best score like -999 is more often a stand-in for a crash than a result."""
-    real = pd.Series(without_placeholders(values.to_numpy()), values.index).dropna()
-    if real.nunique() < 2:
-        return
-    row = real.idxmax() if direction == MAXIMIZE else real.idxmin()
-    best, others = real[row], real[real != real[row]]
-    apart = (others - best).abs().min() > (others.max() - others.min()) / 10
-    advice = (
-        f"{table.where(row, score)}: the best score, {best:g}, may stand for a crash; "
-        f"add placeholder={best:g} if it does, or placeholder=none"
-    )
-    nines = re.fullmatch(r"-?9{2,}", f"{best:.0f}") and best % 1 == 0 and abs(best) > 99
-    if (best in (-1, -99) and others.min() >= 0) or (nines and apart):
-        raise InputError(advice)
-    if best == 0:
-        log.warning("%s", advice)
-
-
-def check_worst(values: pd.Series, direction: str, source: str) -> None:
-    """One exploded run would give all others the same score."""
-    gains = without_placeholders(values.to_numpy()) * (1 if direction == MAXIMIZE else -1)
-    worst, poor, best = np.nanquantile(np.unique(gains), [0, 0.25, 1], method="higher")
-    if 0 < 100 * (best - poor) < best - worst:
-        log.warning(
-            "%s: the worst score, %g, dwarfs the differences among most others; "
-            "floor=VALUE counts every worse score as VALUE",
-            *(source, worst if direction == MAXIMIZE else -worst),
-        )
+    return pd.DataFrame({"state": states, "value": values, "error": errors})
 
 
 def _words(table: Table, name: str) -> np.ndarray:
+    """Each row's state word. It is empty for a blank in a column that marks success."""
     codes, cells = table.distinct(name)
+    if _ERROR_COLUMN.fullmatch(name) or _EXIT_COLUMN.fullmatch(name):
+        flags = bool(_EXIT_COLUMN.fullmatch(name)) or all(
+            cell in (0, 1) for cell in cells if isinstance(cell, float | int)
+        )
+        return np.array(["error" if _is_error(c, flags) else "done" for c in cells], object)[codes]
     words = []
     for code, cell in enumerate(cells):
-        word = "done" if cell is None else plain(cell).rpartition(".")[2]  # or TrialState.FAIL
+        word = "" if cell is None else _word(cell)
         if name in _FLAG_COLUMNS and cell in (0, 1):
             word = name.replace("success", "failed") if cell == _FLAG_COLUMNS[name] else "done"
-        if word not in _STATES:
-            raise InputError(
-                f"{table.where(table.first_row(codes == code), name)}: did a run with {cell!r} "
-                f"succeed? Write done, failed or diverged, or add ignore={name}"
-            )
+        if cell is not None and word not in _STATES:
+            raise _unclear(table, name, codes == code, repr(cell))
         words.append(word)
+    if _FLAG_COLUMNS.get(name) or Status.DONE not in map(_STATES.get, words):
+        words = [word or "done" for word in words]  # only crashes are marked
     return np.array(words, object)[codes]
+
+
+def _word(cell: Any) -> str:
+    return plain(cell).rpartition(".")[2]  # or TrialState.FAIL
+
+
+def _is_error(cell: Any, numbers_are_flags: bool) -> bool:
+    if isinstance(cell, str):
+        return _STATES.get(plain(cell)) != Status.DONE and not _NO_ERROR.fullmatch(plain(cell))
+    return bool(cell) and numbers_are_flags
+
+
+def _unclear(table: Table, name: str, rows: np.ndarray, what: str) -> InputError:
+    return InputError(
+        f"{table.where(table.first_row(rows), name)}: did a run with {what} succeed? "
+        f"Write done, failed or diverged, or add ignore={name}"
+    )

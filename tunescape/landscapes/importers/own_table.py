@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from tunescape.errors import InputError
-from tunescape.landscapes.importers import columns, outcomes
-from tunescape.landscapes.importers.assembly import assemble, results, without_placeholders
+from tunescape.landscapes.importers import columns, curves, outcomes
+from tunescape.landscapes.importers.assembly import assemble, results
 from tunescape.landscapes.importers.columns import column_of
 from tunescape.landscapes.importers.given_spaces import fitted, names_in, read_space
 from tunescape.landscapes.importers.inferred_spaces import inferred
-from tunescape.landscapes.importers.options import Options
-from tunescape.landscapes.landscape import Landscape
+from tunescape.landscapes.importers.options import LAST, Options
+from tunescape.landscapes.importers.placeholders import screened
+from tunescape.landscapes.landscape import Landscape, Status
 from tunescape.landscapes.tables import Table
 from tunescape.landscapes.tasks import Task
 
@@ -34,13 +35,13 @@ def read(table: Table, path: Path, options: Options, source: str = "table") -> L
     direction = options.direction or outcomes.direction_of(score, table.source)
     space = None if options.space is None else read_space(options.space)
     roles = columns.roles(table, score, options, None if space is None else names_in(space))
-    named, seed, budget = roles.hyperparameters, roles.seed, roles.budget
-    used = dict.fromkeys([score, seed, budget, *roles.states, *named.values()])
-    table = replace(table, cells=table.cells[[name for name in used if name]])
+    named, budget = roles.hyperparameters, roles.budget
+    optimizer = "optuna" if columns.tool_prefix(table) == columns.OPTUNA else None
+    used = dict.fromkeys([score, *roles.seeds, budget, *roles.states, *named.values()])
+    table = replace(table, cells=table.cells[[name for name in used if name]], score=score)
 
-    ended = outcomes.outcomes(table, score, roles.states).query("ended")
-    if options.placeholder is None:
-        outcomes.check_best(ended["value"], direction, table, score)
+    ended = outcomes.outcomes(table, score, roles.states)
+    ended = ended[ended["state"] != Status.MISSING]
     if len(ended) < len(table.cells):
         table = replace(table, cells=table.cells.loc[ended.index])
     may_mix = space is not None
@@ -53,21 +54,42 @@ def read(table: Table, path: Path, options: Options, source: str = "table") -> L
         raise InputError(f"{path}, row {unset.idxmax()} has no hyperparameter's value; delete it")
     rows = results(
         cells.groupby(list(cells), dropna=False, sort=False).ngroup().to_numpy(),
-        ended["value"].mask(ended["value"] == options.placeholder),
-        _axis(table, seed, whole=True) if seed else 0,
+        ended["value"],
+        _seeds(table, roles.seeds),
         _axis(table, budget, whole=False) if budget else 1,
         ended["error"].to_numpy(),
     )
-    if np.isnan(without_placeholders(rows["value"].to_numpy())).all():
-        raise InputError(f"{path} holds no run with a score in column {score}")
+    done = (ended["state"] == Status.DONE).to_numpy()
+    blank = rows["value"].isna().to_numpy() & done
+    rows = screened(
+        rows, direction, options, path, lambda at: f"row {ended.index[at]}, column {score}", done
+    )
+    if rows["value"].isna().all():
+        states = f", going by {', '.join(roles.states)}; see ignore=" if roles.states else ""
+        raise InputError(f"{path} holds no run with a score in column {score}{states}")
     rows = _repeats_apart(_shared_seeds(rows, table.source))
     configs = cells[~rows["config"].duplicated().to_numpy()]
-    searched = inferred(configs, path) if space is None else fitted(space, configs, path)
-    if options.floor is None:
-        outcomes.check_worst(rows["value"], direction, table.source)
+    if space is None:
+        real = [name for name in named if columns.is_written_as_real(table, named[name])]
+        searched = inferred(configs, path, real=real)
+    else:
+        searched = fitted(space, configs, path)
     name = options.name or path.name.partition(".")[0]
     task = Task.recorded(name, source, score, direction, floor=options.floor)
-    return assemble(task, searched, rows, path, options.budget)
+    rows, wanted = curves.without_unlogged(rows, blank), options.budget
+    if wanted == LAST:
+        rows, wanted = curves.last_rows(rows), None
+    elif wanted is None and budget:
+        curves.refuse_ragged(rows, table.source, budget)
+    return replace(assemble(task, searched, rows, path, wanted), optimizer=optimizer)
+
+
+def _seeds(table: Table, names: list[str]) -> np.ndarray | int:
+    """With several columns, such as seed and fold, each combination counts as a seed."""
+    varied = [name for name in names if table.cells[name].nunique(dropna=False) > 1] or names[:1]
+    if len(varied) == 1 and columns.mostly_numbers(table, varied[0]):
+        return _axis(table, varied[0], whole=True)
+    return table.cells.groupby(varied, dropna=False).ngroup().to_numpy() if varied else 0
 
 
 def _axis(table: Table, name: str, whole: bool) -> np.ndarray:

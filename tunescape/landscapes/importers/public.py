@@ -10,11 +10,12 @@ from platformdirs import user_cache_path
 
 from tunescape import configs
 from tunescape.errors import InputError, TunescapeError, unknown
+from tunescape.landscapes.importers.arlbench import OPTIMIZERS
 
 _HUB = "https://huggingface.co/datasets/autorl-org/arlbench/resolve/main"
 _HPOLIB = "https://raw.githubusercontent.com/KEggensperger/SurrogateBenchmarks/afe890a/tests/unittests/Testdata"
 _HPNNET = "hpnnet_nocv_convex_all_fastrf_results.csv"
-_ARLBENCH_FOLDERS = ("landscapes", "rs", "smac", "smac_mf", "pbt")
+_ARLBENCH_FOLDERS = ("landscapes", *OPTIMIZERS)
 log = logging.getLogger(__name__)
 
 

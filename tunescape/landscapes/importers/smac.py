@@ -1,6 +1,7 @@
 """SMAC3's runhistory.json, with the space and the objectives' names from the files beside it."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from tunescape.landscapes.importers.given_spaces import fitted, read_space
 from tunescape.landscapes.importers.inferred_spaces import inferred
 from tunescape.landscapes.importers.members import expecting, files_below, member_at
 from tunescape.landscapes.importers.options import MINIMIZE, Options, chosen
+from tunescape.landscapes.importers.placeholders import screened
 from tunescape.landscapes.landscape import Landscape
 from tunescape.landscapes.tasks import Task
 
@@ -22,7 +24,7 @@ log = logging.getLogger(__name__)
 
 def read(path: Path, options: Options) -> Landscape:
     """Configurations are in the order of their first trials."""
-    options.allow("a SMAC3 run history", "task", "score", "space", "budget")
+    options.allow("a SMAC3 run history", "task", "score", "space", "budget", "placeholder", "floor")
     found = (
         [f for f in files_below(path) if f.name == "runhistory.json"] if path.is_dir() else [path]
     )
@@ -49,8 +51,9 @@ def read(path: Path, options: Options) -> Landscape:
     searched = (
         inferred(configs, file) if space is None else fitted(read_space(space), configs, file)
     )
-    task = Task.recorded(name, "SMAC3", score, MINIMIZE)
-    return assemble(task, searched, rows, file, options.budget)
+    rows = screened(rows, MINIMIZE, options, file, lambda row: f"configuration {ids[config[row]]}")
+    task = Task.recorded(name, "SMAC3", score, MINIMIZE, floor=options.floor)
+    return replace(assemble(task, searched, rows, file, options.budget), optimizer="smac")
 
 
 def _trial(row: Any) -> dict[str, Any]:
