@@ -9,14 +9,18 @@ from pathlib import Path
 import tunescape
 from tunescape.errors import InputError
 from tunescape.landscapes.designs import TRUTH_PREFIX
+from tunescape.landscapes.importers import formats
+from tunescape.landscapes.importers.arlbench import UNKNOWN_OPTIMIZER
 from tunescape.landscapes.landscape import Landscape
 from tunescape.landscapes.spaces import load_space
 from tunescape.landscapes.store import Store
 from tunescape.workflows.studies.units import UNITS
 
-_OPTIMIZERS = ("rs", "random", "smac", "smac_mf", "tpe", "gp")
-_RESULT_FILES = ("*.csv", "*.csv.gz", "*.parquet", "*.tar.gz", "*.zip")
-_WHOLE_FOLDERS = ("landscape.json", "config.parquet.gzip")
+_OPTIMIZERS = ("rs", "random", "smac", "smac_mf", "tpe", "gp", "pbt")
+_MAKE_ONE = (
+    "make one with `tunescape generate task=cc_acrobot_ppo out=runs/acrobot` or "
+    "`tunescape import path=FILE out=DIR`"
+)
 log = logging.getLogger(__name__)
 
 
@@ -56,10 +60,19 @@ class Data:
             path = Path(source).expanduser()
             if _is_collection(path):
                 data._search(path)
-            else:
+            elif path.is_file():
+                try:
+                    data.entries += _entries(path)
+                except InputError as error:  # data= takes none of the options that it may name
+                    raise InputError(
+                        f"{error}; options go to `tunescape import path={path} out=DIR`"
+                    ) from error
+            elif path.exists() or formats.is_public_name(source):
                 data.entries += _entries(source)
+            else:
+                raise InputError(f"{path} does not exist, so it is no landscape; {_MAKE_ONE}")
         if not data.entries:
-            raise InputError("data= holds no landscape")
+            raise InputError(f"data= holds no landscape; {_MAKE_ONE}")
         names = [entry.name for entry in data.entries]
         for index, entry in enumerate(data.entries):
             if repeats := names[:index].count(entry.name):
@@ -82,10 +95,10 @@ class Data:
         if (folder / "model.onnx").is_file():
             self.yahpo = folder if folder.name == "lcbench" else self.yahpo
             return
-        for path in sorted(folder.glob("[!.]*")):
-            if _is_collection(path):
+        for path in sorted([*formats.sources_in(folder), *folder.glob("[!.]*/")]):
+            if path != folder and _is_collection(path):
                 self._search(path)
-            elif path.is_dir() or any(map(path.match, _RESULT_FILES)):
+            else:
                 try:
                     self.entries += _entries(path)
                 except InputError as error:
@@ -93,21 +106,21 @@ class Data:
 
 
 def _is_collection(path: Path) -> bool:
-    return path.is_dir() and not any((path / name).exists() for name in _WHOLE_FOLDERS)
+    return path.is_dir() and not Store(path).exists()
 
 
 def _entries(source: str | Path) -> Iterator[Entry]:
     store = Store(source)
     if not store.exists():
-        # ARLBench keeps each optimiser's files in a folder of its name.
-        kind = Path(str(source).partition("arlbench:")[2] or source).parent.name
-        landscape, optimizer = tunescape.load(source), kind if kind in _OPTIMIZERS else None
-        yield Entry(" ".join(filter(None, [landscape.task.name, optimizer])), landscape, optimizer)
+        landscape = tunescape.load(source)
+        label = " ".join(filter(None, [landscape.task.name, landscape.optimizer]))
+        yield Entry(label, landscape, landscape.optimizer)
         return
     for name in store.designs.names():
         if not name.startswith(TRUTH_PREFIX):
             landscape = store.load(name)
-            maker = store.designs.read(name, landscape.task).source.get("optimizer")
-            optimizer = maker or (name if name in _OPTIMIZERS else None)
+            optimizer = landscape.optimizer
+            if optimizer in (None, UNKNOWN_OPTIMIZER) and name in _OPTIMIZERS:
+                optimizer = name
             label = store.folder.resolve().name + f" {name}" * (name != "sample")
             yield Entry(label, landscape, optimizer, store.folder, name)
