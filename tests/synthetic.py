@@ -4,6 +4,7 @@ import numpy as np
 
 import tunescape
 from tunescape.landscapes.configurations import typed
+from tunescape.landscapes.pool import Runs
 from tunescape.landscapes.sampling import sample
 from tunescape.landscapes.spaces import load_space
 
@@ -44,3 +45,14 @@ def peaked(n_configs=120, n_seeds=5, noise=0.02, seed=0):
     return landscape_of(
         np.random.default_rng(seed).normal(means, noise, (n_configs, n_seeds, 4)), configs
     )
+
+
+def launch_on_the_peak(store, task, name, design, *how, **options):
+    """In place of training: every run's return is 500 times `peak`, at every checkpoint."""
+    store.register(task, name, design)
+    scores = peak(design.configs.reindex(columns=["learning_rate", "buffer_alpha"]))
+    returns = np.tile(500 * scores[:, None], len(design.budgets))
+    count = len(returns)
+    for seed in design.seeds:
+        seeds, status = np.full(count, seed), np.full(count, "done")
+        store.pool.add(Runs(design.identities, seeds, status, returns, [None] * count))

@@ -14,6 +14,7 @@ from benchmarks.explanations import beside_the_package
 from tests.synthetic import SPACE, peak, peaked, random_configs
 from tunescape import InputError, analysis
 from tunescape.analysis.objective import valid
+from tunescape.landscapes.encoding import check_allowed
 from tunescape.landscapes.sampling import sample
 from tunescape.landscapes.spaces import load_space
 
@@ -197,6 +198,12 @@ def test_fanova_has_the_ishigami_functions_known_shares():
         np.testing.assert_allclose(pairs["importance"], [0.2437, 0, 0], atol=error)
 
 
+def test_fanova_gives_a_lone_hyperparameter_everything():
+    effects, pairs = analysis.fanova(lambda c: c["a"], CS.ConfigurationSpace({"a": (0.0, 1.0)}), 64)
+    assert effects.loc["a"].tolist() == pytest.approx([1, 1])
+    assert pairs.empty
+
+
 def test_fanova_splits_a_conditional_effect_between_it_and_its_switch():
     effects, pairs = analysis.fanova(nested, NESTED)
     variances = {"on": 2.5**2, "depth": 80 / 12 / 4, "a": 4 / 12, "kind": 0}
@@ -243,7 +250,11 @@ def test_a_search_outlasts_a_space_of_two_configurations():
 
 def test_bad_questions_and_answers_are_refused():
     wide = CS.ConfigurationSpace({f"h{index}": (0.0, 1.0) for index in range(30)})
+    limited = CS.ConfigurationSpace({"a": [0, 1]})
+    limited.add(CS.ForbiddenEqualsClause(limited["a"], 1))
     for ask, cause in [
+        (lambda: analysis.lpi(len, limited, {"a": 0}), "forbids some combinations"),
+        (lambda: check_allowed(limited, pd.DataFrame({"a": [0, 1]}), {}), "1 is Forbidden"),
         (lambda: analysis.lpi(interacting, CUBE, {"a": 0, "b": 0}), "no column c"),
         (lambda: analysis.lpi(interacting, CUBE, ONES | {"a": 2}), "a must be a number from 0"),
         (lambda: analysis.lpi(lambda c: c["a"] * np.nan, CUBE, ONES), "not a finite number"),

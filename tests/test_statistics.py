@@ -45,6 +45,11 @@ def test_the_distribution_is_of_means_over_seeds():
     assert found[["min", "50%", "max", "spread"]].tolist() == pytest.approx([0.2, 0.5, 0.8, 0.6])
 
 
+def test_an_infinite_return_counts_as_the_scales_fill():
+    landscape = landscape_of(np.array([[[np.inf], [1.0]]]), random_configs(1))
+    assert landscape.final_returns().item() == landscape.scores().item() == 0.5
+
+
 def test_bootstrap_intervals_agree_with_scipy_on_the_seeds_that_there_are():
     runs = np.random.default_rng(0).random((3, 30))
     landscape = landscape_of(runs[..., None], random_configs(3))

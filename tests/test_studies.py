@@ -8,12 +8,11 @@ import pandas as pd
 import pytest
 
 import tunescape
-from tests.synthetic import landscape_of, peak, peaked, random_configs
+from tests.synthetic import landscape_of, launch_on_the_peak, peak, peaked, random_configs
 from tunescape import workflows
 from tunescape.analysis import proposals
 from tunescape.cli import main, studying
 from tunescape.generate import objective
-from tunescape.landscapes.pool import Runs
 from tunescape.workflows.studies import lab, prediction, running
 from tunescape.workflows.studies.data import Data
 
@@ -134,21 +133,7 @@ def test_a_reduced_space_is_compared_with_the_whole(data, lighter):
 
 
 def test_stored_ground_truth_judges_new_surrogates(data, lighter, monkeypatch):
-    def launch(store, task, name, design, *rest, **options):
-        store.register(task, name, design)
-        returns = np.tile(500 * peak(design.configs)[:, None], len(design.budgets))
-        count = len(returns)
-        store.pool.add(
-            Runs(
-                design.identities,
-                np.zeros(count, int),
-                np.full(count, "done"),
-                returns,
-                [None] * count,
-            )
-        )
-
-    monkeypatch.setattr(objective, "launch", launch)
+    monkeypatch.setattr(objective, "launch", launch_on_the_peak)
     stored(peaked(32, 1), folder := data.parent / "checked" / "one")
     for method, options in {"lpi": {"n_points": 5}, "ablation": {}}.items():
         workflows.explain(folder, method, ground_truth=True, n_refits=0, **options)

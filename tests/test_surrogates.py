@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import optuna
@@ -231,6 +232,13 @@ print(json.dumps([*found, "jax" in sys.modules]))
     assert found == [*expected, str(on_curves), False]
     loaded = surrogates.load(tmp_path)
     assert (loaded.space, loaded.scale) == (on_curves.space, on_curves.scale)
+
+
+def test_a_surrogate_of_format_1_still_predicts_what_it_learnt():
+    kept = surrogates.load(Path(__file__).parent / "data/surrogate_1")
+    assert rmse(peak(UNSEEN), kept.predict(UNSEEN)) < 0.03
+    assert rmse(peak(UNSEEN), kept.sample(UNSEEN, 100, seed=0).mean(axis=1)) < 0.03
+    assert "Trust it" in str(kept)
 
 
 def test_a_damaged_newer_or_foreign_file_is_refused(model, tmp_path):

@@ -5,14 +5,16 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import tunescape
 from tests.helpers import contents
-from tests.synthetic import TASK, landscape_of, peak, peaked, random_configs
+from tests.synthetic import TASK, landscape_of, launch_on_the_peak, peak, peaked, random_configs
 from tests.workflow import run, walk
 from tunescape import InputError, surrogates, workflows
 from tunescape.cli import main
+from tunescape.generate import objective, sweep
 from tunescape.landscapes.spaces import load_space
 
 ROOT = Path(__file__).parents[1]
@@ -140,12 +142,71 @@ def test_bad_questions_are_refused_with_their_cause(folder, fitted, tmp_path, ca
         (f"explain surrogate={tmp_path}/short", "is of runs of 4000 steps"),
         ("reduce out=x size=13", "size must be a whole number from 1 to 12"),
         ("optimize name=sample", "design 'sample' is not this search's"),
+        ("explain method=hypershap position=1 n_sources=5", "n_sources is for random sources"),
+        (f"describe out={tmp_path}", "is not a regular file"),
         ("optimize name=../x", "design must be lower-case"),
     ]:
         assert main([*words.split(), f"landscape={folder}"]) == 2
         assert cause in capsys.readouterr().err
     with pytest.raises(InputError, match="`import` makes one"):
         workflows.explain(**fitted, ground_truth=True)
+
+
+def test_a_result_replaces_neither_its_input_nor_another_surrogates(folder, capsys):
+    source = folder.parent / "cc_cartpole_dqn.csv"
+    assert main(["describe", f"landscape={source}", f"out={source}"]) == 2
+    assert "is the input" in capsys.readouterr().err
+    for rows in (range(40), range(30)):
+        model = surrogates.fit(tunescape.load(folder).select(rows), n_folds=3)
+        workflows.explain(folder, surrogate=model, n_refits=0)
+    assert len(workflows.stored_results(folder)) == 2
+
+
+def test_a_search_resumes_beside_a_design_of_any_name_but_not_under_other_options(
+    folder, monkeypatch
+):
+    monkeypatch.setattr(objective, "launch", launch_on_the_peak)
+    other = folder.parent / "other"
+    tunescape.import_file(folder.parent / "cc_cartpole_dqn.csv", other, design="mine")
+    for n_trials in (8, 12):
+        workflows.optimize(other, "random", n_trials, runner=workflows.Runner(n_seeds=2))
+    assert tunescape.load(other, "random").counts()["done"] == 24
+    for change, key in [({"seed": 1}, "seed"), ({"runner": workflows.Runner(1)}, "n_seeds")]:
+        with pytest.raises(InputError, match=f"its {key} differs"):
+            workflows.optimize(other, "random", 16, **change)
+
+
+def test_joined_designs_keep_each_hyperparameters_kind_of_range(tmp_path, monkeypatch):
+    monkeypatch.setattr(sweep, "launch", launch_on_the_peak)
+    for name in ("ppo_hypershap", "ppo_expert"):
+        sweep.generate("cc_acrobot_ppo", tmp_path, space=name, design=name, n_configs=3, n_seeds=1)
+    joined = tunescape.load(tmp_path, "ppo_hypershap+ppo_expert")
+    assert (
+        joined.space["learning_rate"]
+        == tunescape.load(tmp_path, "ppo_expert").space["learning_rate"]
+    )
+    assert (joined.configs["learning_rate"][:3] == joined.task.baseline["learning_rate"]).all()
+    assert joined.select([0]).space == joined.space
+
+
+def test_a_users_table_is_explained_and_reduced_but_not_trained(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    stream = np.random.default_rng(0)
+    table = pd.DataFrame({"kind": stream.choice(["sgd", "adam"], 60), "rate": stream.random(60)})
+    table["momentum"] = pd.Series(stream.random(60)).where(table["kind"] == "sgd")
+    table.assign(loss=2 - table["momentum"].fillna(0) + table["rate"] / 50).to_csv(
+        "t.csv", index=False
+    )
+    table.head(1).to_csv("one.csv", index=False)
+    keys = ["landscape=t.csv", "score=loss", "direction=minimize", "n_refits=0"]
+    assert "given 1:" in run(capsys, "explain", *keys, "configs=one.csv").out
+    assert "with the rest at rate=" in " ".join(
+        run(capsys, "reduce", *keys, "size=2", "out=s.yaml").out.split()
+    )
+    reduced = tunescape.load("t.csv", score="loss", direction="minimize", space="s.yaml").space
+    assert (list(reduced), len(reduced.conditions)) == (["kind", "momentum"], 1)
+    assert main(["optimize", *keys[:3]]) == 2
+    assert "cannot train" in capsys.readouterr().err
 
 
 def test_the_workflow_from_a_sweep_to_checked_explanations(unbroken, tmp_path, capsys, monkeypatch):

@@ -11,6 +11,7 @@ from tqdm import tqdm
 from tunescape.analysis.objective import Objective, evaluate, valid
 from tunescape.analysis.proposals import PROPOSERS
 from tunescape.errors import unknown
+from tunescape.landscapes.landscape import with_scores
 from tunescape.landscapes.settings import COUNT, NATURAL, Setting
 
 N_TRIALS = Setting(int, low=1, high=100_000)
@@ -60,7 +61,7 @@ def optimize(
             bar.update(len(batch))
             batch = None
     trials = pd.concat(configs).iloc[n_known:].reset_index(drop=True)
-    return pd.DataFrame({"score": scores[n_known:]}).join(trials, rsuffix="_").rename_axis("trial")
+    return with_scores(pd.Series(scores[n_known:]), trials).rename_axis("trial")
 
 
 def proposer(optimizer: str) -> Callable[..., pd.DataFrame]:

@@ -48,7 +48,7 @@ def across_seeds(products: Floats, weights: Floats) -> Floats:
     n_seeds = weights.shape[1]
     pairs = weights[:, :, None] * weights[:, None] * (1 - np.eye(n_seeds) * (n_seeds > 1))
     pairs = pairs.reshape(len(weights), -1)
-    return pairs @ products.reshape(len(products), -1).T / pairs.sum(axis=1, keepdims=True)
+    return pairs @ products.reshape(-1, n_seeds**2).T / pairs.sum(axis=1, keepdims=True)
 
 
 def shares(amounts: Floats, totals: Floats) -> Floats:

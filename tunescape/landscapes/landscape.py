@@ -84,7 +84,7 @@ class Landscape:
 
     def final_returns(self) -> pd.Series:
         """Each configuration's mean final return, with the scale's fill for runs that diverged."""
-        final = np.nan_to_num(self.returns[..., -1], nan=self.scale.fill)
+        final = np.where(np.isfinite(self.returns[..., -1]), self.returns[..., -1], self.scale.fill)
         return pd.DataFrame(final).where(has_result(self.status)).mean(axis=1).dropna()
 
     def ranking(self, metric: str = "final") -> pd.Index:
@@ -94,8 +94,7 @@ class Landscape:
 
     def best(self, n: int = 5, metric: str = "final") -> pd.DataFrame:
         """The first `n` of the ranking, with their scores."""
-        scores = self.scores(metric)[self.ranking(metric)[:n]]
-        return scores.to_frame("score").join(self.configs.rename(columns={"score": "score_"}))
+        return with_scores(self.scores(metric)[self.ranking(metric)[:n]], self.configs)
 
     def select(
         self, configs: Sequence[int] | None = None, seeds: Sequence[int] | None = None
@@ -124,6 +123,11 @@ class Landscape:
         shape = "{} configurations x {} seeds x {} checkpoints".format(*self.returns.shape)
         counts = ", ".join(f"{count} {status}" for status, count in self.counts().items())
         return f"{self.task.name}: {shape} ({counts})"
+
+
+def with_scores(scores: pd.Series, configs: pd.DataFrame) -> pd.DataFrame:
+    """A hyperparameter that is itself called score becomes score_."""
+    return scores.to_frame("score").join(configs.rename(columns={"score": "score_"}))
 
 
 def _positions(chosen: Sequence[int] | None, size: int, name: str) -> NDArray[np.int64]:

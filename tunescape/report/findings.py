@@ -82,7 +82,7 @@ class Findings:
     @property
     def warning(self) -> str:
         """For whatever is read off a surrogate that its own verdict rejects."""
-        if self.surrogate and self.surrogate.quality.verdict.startswith("Do not rely"):
+        if self.surrogate and self.surrogate.quality.is_useless:
             return "The surrogate cannot be relied on, so what it says here may be chance."
         return ""
 
@@ -117,9 +117,6 @@ class Findings:
         return numbered.join(configs.rename(columns=as_column))
 
     def _fanova(self, predict: Callable) -> Decomposition:
-        if len(self.landscape.space) == 1:  # all the variance is its own
-            whole = pd.DataFrame(1.0, list(self.landscape.space), ["importance", "total"])
-            return Decomposition(whole, whole[:0])
         return analysis.fanova(predict, self.landscape.space, _SOBOL_SAMPLES)
 
 

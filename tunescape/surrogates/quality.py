@@ -11,6 +11,7 @@ from tunescape.surrogates.examples import Examples, Floats, Rows, Split
 from tunescape.surrogates.metrics import Metrics, measure, noise_limit, rmse
 
 _HEADINGS = ["Kendall's tau", "Spearman", "RMSE", "top-10% RMSE"]
+_DISTRUST = "Do not rely on it"
 _FEWEST_TO_JUDGE = 30
 _USELESS_ERROR = 0.95  # as a share of the error of predicting the mean
 _TREND_TAU, _ROUGH_TAU, _RELIABLE_TAU = 0.3, 0.6, 0.8  # the last is the paper's on LCBench
@@ -73,6 +74,10 @@ class Quality:
     def verdict(self) -> str:
         return " ".join(filter(None, [self._use(), self._advice()]))
 
+    @property
+    def is_useless(self) -> bool:
+        return self._use().startswith(_DISTRUST)
+
     def __repr__(self) -> str:
         lines = [shown(self.table)]
         if self.curve_rmse is not None:
@@ -82,10 +87,10 @@ class Quality:
     def _use(self) -> str:
         tau, _, error, top_rmse = self.held_out
         if len(self.scores) < _FEWEST_TO_JUDGE:
-            return f"Do not rely on it: {len(self.scores)} configurations are too few to judge it."
+            return f"{_DISTRUST}: {len(self.scores)} configurations are too few to judge it."
         if math.isnan(tau) or tau <= 0 or error >= _USELESS_ERROR * np.std(self.scores):
             if not tau >= _TREND_TAU:
-                return "Do not rely on it: it predicts little better than the mean score does."
+                return f"{_DISTRUST}: it predicts little better than the mean score does."
             return "Trust it for broad trends in rank only: as scores, its predictions are poor."
         pairs = f"It orders about {(1 - tau) / 2:.0%} of pairs of configurations wrongly"
         facts = f"{pairs}, and misses the best tenth's scores by {top_rmse:.2g}."

@@ -53,7 +53,8 @@ def ground_truth(lab: Lab) -> Outcome:
         if result.about.get("method") in ("lpi", "ablation") and "runs" in result.about
     }
     command = "tunescape explain landscape=DIR method=lpi ground_truth=true, or slurm/ground_truth/"
-    units, drawn = [], {}
+    units = []
+    drawn: dict[str, Any] = {}
     for name, (folder, result) in needing(checked, "ground truth", command).items():
         about, scale = result.about, Scale(**result.about["scale"])
         truth = {k.removeprefix(_TRUE): v for k, v in result.tables.items() if k.startswith(_TRUE)}
