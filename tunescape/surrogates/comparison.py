@@ -78,6 +78,7 @@ def compare(
     per_run: bool = False,
     seed: int = 0,
     workers: int | None = None,
+    progress: bool = True,
 ) -> Comparison:
     """5-fold cross-validation of the supplement's regressors, and of "auto" if it is named.
 
@@ -92,7 +93,7 @@ def compare(
         splits = enumerate(cross_validation(len(examples), 5, seed), start=1)
         return {f"fold {k}": (examples[s.training], examples[s.test]) for k, s in splits}
 
-    return _compared(regressors, parts, per_run, seed, workers)
+    return _compared(regressors, parts, per_run, seed, workers, progress)
 
 
 def leave_one_optimizer_out(
@@ -102,6 +103,7 @@ def leave_one_optimizer_out(
     *,
     seed: int = 0,
     workers: int | None = None,
+    progress: bool = True,
 ) -> Comparison:
     """Test on each optimiser's landscape in turn, after training on the others'.
 
@@ -129,7 +131,7 @@ def leave_one_optimizer_out(
         }
         return {name: (_unseen(each, name), test) for name, test in each.items()}
 
-    return _compared(regressors, parts, False, seed, workers)
+    return _compared(regressors, parts, False, seed, workers, progress)
 
 
 def _unseen(each: dict[str, Examples], tested: str) -> Examples:
@@ -147,6 +149,7 @@ def _compared(
     per_run: bool,
     seed: int,
     workers: int | None,
+    progress: bool,
 ) -> Comparison:
     for name in regressors:
         if name not in (*REGRESSORS, "auto"):
@@ -159,7 +162,8 @@ def _compared(
         for name in dict.fromkeys(regressors)
         for part, data in encoded("auto" if name == "auto" else "rf").items()
     ]
-    return Comparison(pd.concat(in_processes(jobs, workers, "comparing"), ignore_index=True))
+    tested = in_processes(jobs, workers, "comparing" if progress else None)
+    return Comparison(pd.concat(tested, ignore_index=True))
 
 
 def _tested(

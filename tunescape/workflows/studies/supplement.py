@@ -62,12 +62,16 @@ def left_out(lab: Lab) -> Outcome:
 
 
 def cross_validated(landscape: Landscape) -> pd.DataFrame:
-    return surrogates.compare(landscape, [*REGRESSORS, "auto"], workers=1).predictions
+    return surrogates.compare(
+        landscape, [*REGRESSORS, "auto"], workers=1, progress=False
+    ).predictions
 
 
 def on_left_out(landscapes: dict[str, Landscape]) -> pd.DataFrame:
     names = ["gb", "rf", "gp", "knn", "auto"]
-    return surrogates.leave_one_optimizer_out(landscapes, names, workers=1).predictions
+    return surrogates.leave_one_optimizer_out(
+        landscapes, names, workers=1, progress=False
+    ).predictions
 
 
 def _compared(predictions: pd.DataFrame, scales: dict[str, Scale], setting: str) -> Outcome:
