@@ -1,33 +1,20 @@
 """How long `tunescape report` takes, start-up and fitting included, and how large its page is.
 
-The first row is a published landscape, which must take under 30 s. The others are made from it:
-each random configuration gets the runs of the published one whose rank is predicted for it.
+The first row is a published landscape, which must take under 30 s. The others are drawn from it.
 """
 
 import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
 
 import tunescape
 from benchmarks.common import parser, print_table, published_subset
-from tunescape import surrogates
-from tunescape.landscapes.configurations import typed
-from tunescape.landscapes.sampling import sample
+from benchmarks.surrogates.speed import enlarged
 
 TASK = "cc_acrobot_ppo"
 MOST_SECONDS = 30
-
-
-def enlarged(published, n_configs):
-    configs = typed(sample(published.space, n_configs, 0), published.task)
-    ranks = np.argsort(np.argsort(-surrogates.fit(published).predict(configs)))
-    alike = published.ranking()[ranks * len(published.configs) // n_configs]
-    return replace(published.select(alike), configs=configs)
 
 
 def timed(landscape):

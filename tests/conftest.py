@@ -1,3 +1,4 @@
+import fcntl
 import os
 import shutil
 from pathlib import Path
@@ -26,13 +27,18 @@ def optimized():
     jax.config.update("jax_disable_most_optimizations", True)
 
 
-@pytest.fixture(scope="session", autouse=True)
-def compilation_cache(tmp_path_factory, worker_id):
-    """Shared by all the tests' workers, and apart from the user's own."""
+@pytest.fixture(scope="session")
+def common_folder(tmp_path_factory, worker_id):
+    """Shared by all the tests' processes."""
     own = tmp_path_factory.getbasetemp()
-    folder = (own if worker_id == "master" else own.parent) / "cache"
-    os.environ["XDG_CACHE_HOME"] = str(folder)
-    return folder
+    return own if worker_id == "master" else own.parent
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compilation_cache(common_folder):
+    """Apart from the user's own."""
+    os.environ["XDG_CACHE_HOME"] = str(common_folder / "cache")
+    return common_folder / "cache"
 
 
 @pytest.fixture(scope="session")
@@ -44,10 +50,13 @@ def published():
 
 
 @pytest.fixture(scope="session")
-def unbroken(tmp_path_factory, compilation_cache):
+def unbroken(common_folder, compilation_cache):
     """A folder that one undisturbed command has filled."""
-    folder = tmp_path_factory.mktemp("unbroken")
-    generate_tiny(folder, workers=None)
+    folder = common_folder / "unbroken"
+    with (common_folder / "unbroken.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            generate_tiny(folder, workers=None)
     return folder
 
 

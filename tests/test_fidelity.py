@@ -15,11 +15,13 @@ def cartpole(published):
     return landscape.select(configs=one_shape[:24])
 
 
+@pytest.mark.slow
 def test_retrained_cartpole_passes_for_published_seeds(cartpole, tmp_path):
     ours = generate("cc_cartpole_ppo", tmp_path, configs=cartpole.configs, n_seeds=2)
     assert compare(ours.returns, cartpole.returns).passed
 
 
+@pytest.mark.slow
 def test_training_that_ignores_the_learning_rate_fails(cartpole, tmp_path):
     configs = cartpole.configs.drop(columns="learning_rate")
     ours = generate("cc_cartpole_ppo", tmp_path, configs=configs, n_seeds=1)

@@ -28,7 +28,9 @@ from tunescape.generate.batched.shuffle import permutation
 LANDER = tunescape.load_task("box2d_continuous_lunar_lander_ppo", **PROTOCOL | {"n_steps": 64})
 
 
-@pytest.mark.parametrize("task", [TINY, LANDER], ids=lambda task: task.name)
+@pytest.mark.parametrize(
+    "task", [TINY, pytest.param(LANDER, marks=pytest.mark.slow)], ids=lambda task: task.name
+)
 def test_a_run_depends_on_neither_its_lane_nor_its_neighbours(task, optimized):
     shape = task.baseline | {"n_eval_episodes": 8 if task is TINY else 40}
     first = curves(shape, [0, 1, 2, 3], learning_rate=[1e-4, 1e-3, 1e-2, 1e-1])

@@ -64,7 +64,7 @@ def walk(unbroken, capsys, launcher, start_ablation):
     variances = np.array([part.var() for part in np.split(scores.to_numpy(), sizes[:1])])
     true = lpi.tables["true importance"].set_index("hyperparameter")
     np.testing.assert_allclose(true["importance"][names], variances / variances.sum())
-    assert {"corrected", "low", "high"} <= set(true)
+    assert true["corrected"].between(0, 1).all()
     assert lpi.tables["agreement"]["rmse"].item() >= 0
 
     # Both ends of the path have two of their three seeds already.
@@ -74,6 +74,7 @@ def walk(unbroken, capsys, launcher, start_ablation):
     walked = tunescape.load("small", ablation.about["runs"]).with_scale(both.scale)
     assert path["score"].iloc[-1] == pytest.approx(walked.scores().iloc[-1])
     assert walked.select(seeds=[0, 1]).scores().iloc[-1] == both.scores().max()
+    assert path["score"].between(path["low"], path["high"]).all()
     assert path["predicted"].iloc[0] == ablation.tables["path"]["score"].iloc[0]
 
     n_stored = len(stored_rows(Path("small")))

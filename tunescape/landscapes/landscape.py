@@ -80,7 +80,9 @@ class Landscape:
 
     def scores(self, metric: str = "final") -> pd.Series:
         """Each configuration's mean score over the seeds that it has; left out if it has none."""
-        return pd.DataFrame(self.run_scores(metric)).mean(axis=1).dropna().rename(metric)
+        scored = np.flatnonzero(has_result(self.status).any(axis=1))
+        runs = np.ascontiguousarray(self.run_scores(metric)[scored])  # rounds as a surrogate's do
+        return pd.Series(np.nanmean(runs, axis=1), scored, name=metric)
 
     def final_returns(self) -> pd.Series:
         """Each configuration's mean final return, with the scale's fill for runs that diverged."""

@@ -22,6 +22,7 @@ from tunescape.workflows.results import Result
 from tunescape.workflows.subject import Source, Subject
 
 _N_SEARCHED, _N_KEPT, _N_ROUNDS = 4096, 16, 6
+_MOST_HYPERPARAMETERS = 20  # every subset is tried
 
 
 def reduce(
@@ -47,6 +48,8 @@ def reduce(
     varied = [name for name in space if space[name].size > 1]
     size = Setting(int, low=1, high=len(varied)).legal(size, "size")
     (target,) = choose(subject, 0).values()
+    if len(varied) > _MOST_HYPERPARAMETERS:
+        raise InputError(f"reduce weighs at most {_MOST_HYPERPARAMETERS} hyperparameters")
     subsets = [
         names for names in combinations(varied, size) if _all_can_act(space, names, task.baseline)
     ]
@@ -136,6 +139,5 @@ def _outside(fixed: dict[str, Any], baseline: dict[str, Any]) -> list[str]:
         for name, value in fixed.items()
         if name in baseline and not np.isclose(value, baseline[name], 1e-6, 0)
     ]
-    return [
-        f"Baselines outside the space are estimated at the nearest values: {', '.join(moved)}."
-    ] * bool(moved)
+    note = f"Baselines outside the space are estimated at the nearest values: {', '.join(moved)}."
+    return [note] if moved else []

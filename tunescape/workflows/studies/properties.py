@@ -24,7 +24,7 @@ from tunescape.workflows.studies.units import Unit
 
 def spreads(lab: Lab) -> Outcome:
     """How much of the scale each landscape covers, and where its scores lie (Figure 3)."""
-    found, scores = _each(lab, distribution), _each(lab, all_scores)
+    found, scores = _each(lab, distribution, all_scores)
     suites = found.groupby("suite", sort=False)[["spread"]].mean()
     suites["median score"] = scores.groupby("suite")["score"].median()
     findings = []
@@ -47,7 +47,7 @@ def spreads(lab: Lab) -> Outcome:
 
 def reachability(lab: Lab) -> Outcome:
     """The share of configurations that can climb to the best (Figures 4, 13 and 14)."""
-    found = _each(lab, reached)
+    (found,) = _each(lab, reached)
     summary = found[found["k"] == 10].pivot_table("share", "tolerance", "suite", "median")
     findings = []
     if {"ARLBench", "LCBench"} <= set(summary):
@@ -67,7 +67,7 @@ def reachability(lab: Lab) -> Outcome:
 
 def noise(lab: Lab) -> Outcome:
     """Bootstrap intervals, and Levene's test of equal noise (Figures 5 and 42 to 45)."""
-    widths, tests = _each(lab, intervals, PAPER_SEEDS), _each(lab, levene, PAPER_SEEDS)
+    widths, tests = _each(lab, intervals, levene, fewest_seeds=PAPER_SEEDS)
     groups = widths.groupby(["suite", "seeds"], sort=False)["width"]
     summary, findings = groups.agg(["median", "max"]), []
     if ("ARLBench", PAPER_SEEDS) in summary.index:
@@ -97,7 +97,7 @@ def noise(lab: Lab) -> Outcome:
 
 def mds(lab: Lab) -> Outcome:
     """Maps of the landscapes, and how alike in score neighbours on them are (Figures 46 to 49)."""
-    places = _each(lab, mapped)
+    (places,) = _each(lab, mapped)
     groups = places.groupby(["suite", "landscape"], sort=False)[["score", "nearest score"]]
     alike = groups.apply(lambda rows: rows.corr("spearman").iloc[0, 1]).rename("correlation")
     summary = medians(alike.reset_index(), "suite", ["correlation"])
@@ -141,20 +141,21 @@ def mapped(landscape: Landscape) -> pd.DataFrame:
     return places.assign(**{"nearest score": places["score"].to_numpy()[nearest]})
 
 
-def _each(lab: Lab, function: Any, fewest_seeds: int = 1) -> pd.DataFrame:
+def _each(lab: Lab, *functions: Any, fewest_seeds: int = 1) -> list[pd.DataFrame]:
     """On every random sample. Reduced spaces count as a suite of their own."""
     entries = [entry for entry in lab.data.entries if not entry.optimizer]
     entries = [entry for entry in entries if len(entry.landscape.seeds) >= fewest_seeds]
     what = "a landscape of random configurations" + f" and {fewest_seeds} seeds" * (
         fewest_seeds > 1
     )
-    return lab.shelf.table(
-        [
-            Unit(
-                function,
-                {"landscape": lab.cut(entry.landscape)},
-                {"suite": "reduced" if entry.is_reduced else entry.suite, "landscape": entry.name},
-            )
-            for entry in needing(entries, what, GET_ARLBENCH)
-        ]
-    )
+    units = [
+        Unit(
+            function,
+            {"landscape": lab.cut(entry.landscape)},
+            {"suite": "reduced" if entry.is_reduced else entry.suite, "landscape": entry.name},
+        )
+        for entry in needing(entries, what, GET_ARLBENCH)
+        for function in functions
+    ]
+    lab.shelf.require(units)  # all at once, so that one array on SLURM does them
+    return [lab.shelf.table([unit for unit in units if unit.function is f]) for f in functions]

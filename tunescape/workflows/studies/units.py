@@ -43,13 +43,16 @@ class UnfinishedError(Exception):
 class Shelf:
     out: Path
 
+    def require(self, units: Sequence[Unit]) -> None:
+        if lacking := [unit for unit in units if not self._has(unit)]:
+            raise UnfinishedError(lacking)
+
     def table(self, units: Sequence[Unit]) -> pd.DataFrame:
         """Every unit's rows with its labels. One that the data did not allow has none."""
-        found = [self._read(unit) for unit in units]
-        if lacking := [unit for unit, kept in zip(units, found, strict=True) if kept is None]:
-            raise UnfinishedError(lacking)
+        self.require(units)
         parts = []
-        for unit, (rows, note) in zip(units, filter(None, found), strict=True):
+        for unit in units:
+            rows, note = parquet.from_bytes(self._path(unit).read_bytes())
             if note["refused"]:
                 log.warning("%s: %s", ", ".join(map(str, unit.labels.values())), note["refused"])
             else:
@@ -61,7 +64,7 @@ class Shelf:
 
     def do(self, *units: Unit) -> None:
         for unit in units:
-            if self._read(unit) is None:
+            if not self._has(unit):
                 try:
                     table, refused = unit.function(**unit.arguments), None
                 except InputError as error:
@@ -73,11 +76,12 @@ class Shelf:
     def _path(self, unit: Unit) -> Path:
         return self.out / UNITS / f"{unit.key}.parquet"
 
-    def _read(self, unit: Unit) -> tuple[pa.Table, dict[str, Any]] | None:
+    def _has(self, unit: Unit) -> bool:
         try:
-            return parquet.from_bytes(self._path(unit).read_bytes())
+            parquet.from_bytes(self._path(unit).read_bytes())
         except (FileNotFoundError, parquet.DamagedError):
-            return None
+            return False
+        return True
 
 
 def _content(value: Any) -> Any:
