@@ -97,7 +97,7 @@ def checks(table):
     for name, ratio in ratios.items():
         yield {"Check": f"RMSE, {name}", "Found": f"{ratio:.3f}", "Wanted": "0.80"}, ratio <= 0.8
     for name, gain in gains.items():
-        yield {"Check": f"tau, {name}", "Found": f"{gain:+.3f}", "Wanted": "+0.10"}, gain >= 0.1
+        yield {"Check": f"tau, {name}", "Found": f"{gain:+.4f}", "Wanted": "+0.10"}, gain >= 0.1
     least, most = table["covered"].min(), table["covered"].max()
     row = {"Check": "coverage", "Found": f"{least:.1%} to {most:.1%}", "Wanted": "85 to 95%"}
     yield row, least >= 0.85 and most <= 0.95
