@@ -56,7 +56,7 @@ def walk(unbroken, capsys, launcher, start_ablation):
     run(capsys, *ask, "n_points=3", *launcher)
     along = [*ask, "method=ablation", "n_seeds=3"]
     plan = start_ablation(along)
-    _, lpi, ablation = workflows.stored_results("small").values()
+    _, lpi, ablation = workflows.stored_results(Path("small").resolve()).values()
 
     # The true importances are those of the runs in the analysis's design.
     scores = tunescape.load("small", lpi.about["runs"]).with_scale(both.scale).scores()

@@ -59,16 +59,11 @@ def fanova(
     variance = product(a - b, a - b)[None] / 2
     alone = -product(a_change, b_change) / 2
     total = (product(a_change, a_change) + product(b_change, b_change)) / 4
-    left, right = np.array(list(combinations(range(len(names)), 2)), int).reshape(-1, 2).T
-    together = (
-        np.array(
-            [
-                product(a_change[i], b_change[j]) + product(a_change[j], b_change[i])
-                for i, j in zip(left, right, strict=True)
-            ]
-        ).reshape(-1, n_seeds, n_seeds)
-        / 2
-    )
+    pairs = list(combinations(range(len(names)), 2))
+    crossed = [
+        product(a_change[i], b_change[j]) + product(a_change[j], b_change[i]) for i, j in pairs
+    ]
+    together = np.array(crossed) / 2
 
     def columns(name: str, part: Floats, prefix: str = "") -> dict[str, Floats]:
         def share(weights: Floats) -> Floats:
@@ -78,15 +73,12 @@ def fanova(
         return seeds.share_columns(name, share, n_seeds, prefix)
 
     effects = columns("importance", alone) | columns("total", total, "total_")
-    pairs = pd.Index(
-        [(names[i], names[j]) for i, j in zip(left, right, strict=True)],
-        tupleize_cols=False,
-        name="pair",
-    )
-    tables = (
-        pd.DataFrame(effects, pd.Index(names, name="hyperparameter")),
-        pd.DataFrame(columns("importance", together), pairs),
-    )
+    named = pd.Index(list(combinations(names, 2)), tupleize_cols=False, name="pair")
     return Decomposition(
-        *(t.sort_values("importance", ascending=False, kind="stable") for t in tables)
+        _largest_first(effects, pd.Index(names, name="hyperparameter")),
+        _largest_first(columns("importance", together), named),
     )
+
+
+def _largest_first(columns: dict[str, Floats], index: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame(columns, index).sort_values("importance", ascending=False, kind="stable")

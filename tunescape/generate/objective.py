@@ -1,6 +1,7 @@
 """Real training as an objective, through the store."""
 
 import datetime
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -78,9 +79,7 @@ class Training:
         if self.cluster:
             on_gpu, n_devices, given = bool(self.cluster.gpus), None, self.cluster.run_seconds
         else:
-            devices = (
-                find_devices(self.engine.prepared(False).python, self.workers) if groups else []
-            )
+            devices = find_devices(sys.executable, self.workers) if groups else []
             on_gpu, n_devices, given = any(d.is_gpu for d in devices), len(devices), None
         stored = self.store.pool.read().runs().drop_columns("returns").to_pandas()
         estimates = [seconds_per_run(each, self.engine, on_gpu, stored, given) for each in groups]

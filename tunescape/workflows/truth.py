@@ -58,10 +58,8 @@ class Runner:
             # All that decides which configurations are asked for, since a design can only grow.
             deciding = [source, subject.metric, n_seeds, engine.origin, vars(landscape.scale)]
             code = digest([*deciding, landscape.serialized_space])[:8]
-            design, source = (
-                f"{TRUTH_PREFIX}{source['method']}-{code}",
-                {"method": source["method"]},
-            )
+            design = f"{TRUTH_PREFIX}{source['method']}-{code}"
+            source = {"method": source["method"]}
         return Training(
             store=store,
             like=landscape,
