@@ -20,6 +20,13 @@ def pytest_configure():
     jax.config.update("jax_disable_most_optimizations", True)
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files first, so that no core idles at the end."""
+    longest = ("slurm", "faults", "training", "lunar_lander", "workflows", "snapshots", "generate")
+    places = {f"test_{name}": place for place, name in enumerate(longest)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
+
+
 @pytest.fixture
 def optimized():
     jax.config.update("jax_disable_most_optimizations", False)
