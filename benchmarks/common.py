@@ -14,6 +14,14 @@ from tunescape.generate.local.devices import find_devices
 from tunescape.landscapes.designs import Design
 from tunescape.landscapes.store import Store
 
+FULL_LANDSCAPE = 2048 * 30
+HEADLINE_TASKS = (
+    "cc_acrobot_ppo",
+    "box2d_lunar_lander_ppo",
+    "box2d_lunar_lander_dqn",
+    "box2d_continuous_lunar_lander_sac",
+)
+
 
 def parser(doc):
     arguments = argparse.ArgumentParser(description=doc)
@@ -34,6 +42,19 @@ def published_subset(folder, task, n_configs):
 
 def batch_sizes(configs):
     return configs["minibatch_size" if "minibatch_size" in configs else "buffer_batch_size"]
+
+
+def middle_group(published):
+    """One shape group, since a GPU takes as long for a few lanes as for hundreds."""
+    sizes = batch_sizes(published.configs)
+    return group_of(published, np.sort(sizes.unique())[1])
+
+
+def group_of(published, batch_size):
+    """With prioritised replay, which is the slower kind."""
+    configs = published.configs
+    chosen = (batch_sizes(configs) == batch_size) & configs.get("buffer_prio_sampling", True)
+    return published.select(np.flatnonzero(chosen))
 
 
 def shape_and_traced(published, n_lanes):

@@ -13,8 +13,11 @@ import psutil
 
 from benchmarks import fidelity
 from benchmarks.common import (
+    FULL_LANDSCAPE,
     as_a_worker,
     batch_sizes,
+    group_of,
+    middle_group,
     parser,
     print_checks,
     print_table,
@@ -22,7 +25,6 @@ from benchmarks.common import (
     shape_and_traced,
 )
 
-FULL_LANDSCAPE = 2048 * 30
 FIDELITY_SECONDS, ALL_SECONDS = 200, 470
 LANES = {"ppo": [512, 2048, 8192], "dqn": [512, 2048, 6144], "sac": [64, 256, 1024]}
 # Lunar Lander SAC is too long for eight minutes: it is timed on short checkpoints, and checked on
@@ -41,19 +43,6 @@ def by(deadline, what, function, *arguments):
                 for worker in child.children():
                     worker.kill()
             return None
-
-
-def middle_group(published):
-    """One shape group, since a GPU takes as long for a few lanes as for hundreds."""
-    sizes = batch_sizes(published.configs)
-    return group_of(published, np.sort(sizes.unique())[1])
-
-
-def group_of(published, batch_size):
-    """With prioritised replay, which is the slower kind."""
-    configs = published.configs
-    chosen = (batch_sizes(configs) == batch_size) & configs.get("buffer_prio_sampling", True)
-    return published.select(np.flatnonzero(chosen))
 
 
 def check_fidelity(folder, task, n_configs):

@@ -1,112 +1,169 @@
-"""DQN's whole runs against the sum of their parts, each timed alone on one core once compiled.
+"""Whole runs against the sum of their parts, each timed alone on one core once compiled.
 
 The parts are bare gradient steps on one batch, environment steps under random actions, and the
-evaluations of the same runs. Each shape group trains one batch of its published configurations.
+evaluations of the same runs. The limit is the updates' arithmetic at the speed of large products.
+Each shape group trains one batch of its published configurations. All are timed in turn at every
+checkpoint, so that a change in the machine's speed meets them alike.
 """
 
 import functools
 import os
 import sys
 import time
+from collections import Counter
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
-import tunescape
-from benchmarks.common import as_a_worker, parser, print_table, published_subset, shape_and_traced
-from tunescape.generate.batched import algorithms, lanes
+from benchmarks.common import (
+    HEADLINE_TASKS,
+    as_a_worker,
+    batch_sizes,
+    parser,
+    print_table,
+    published_subset,
+    shape_and_traced,
+)
+from tunescape.generate.batched import algorithms, lanes, ppo
 from tunescape.generate.batched.worker import set_up_jax
 from tunescape.generate.local.devices import core_lanes
+from tunescape.generate.schedule import block_length, run_length
 
-TASK, N_ENVS, N_UPDATES = "box2d_lunar_lander_dqn", 64, 500
-N_LANES = core_lanes(tunescape.load_task(TASK).protocol)
+N_ENVS, N_STEPS, N_UPDATES, N_PRODUCTS, PRODUCT_SIZE = 64, 1024, 64, 256, 256
+SHORT_SAC = {"total_steps": 1920, "n_checkpoints": 3, "n_eval_episodes": 1}
+PARTS = ("Updates", "Environment", "Evaluation")
 
 
 def seconds(function, *arguments):
-    start = time.perf_counter()
+    start = time.process_time()
     result = jax.block_until_ready(function(*arguments))
-    return time.perf_counter() - start, result
+    return time.process_time() - start, result
 
 
 @functools.cache
-def seconds_per_step(environment):
+def random_play(environment):
     def play(key):
-        n_steps, (start_key, reset_key, key) = 2048, jax.random.split(key, 3)
-        restart = environment.restarter(reset_key, n_steps, N_ENVS)
-        actions = jax.random.randint(key, (n_steps, N_ENVS), 0, environment.actions.n_outputs)
-        keys = jax.random.split(key, (n_steps, N_ENVS))
+        start_key, reset_key, action_key, key = jax.random.split(key, 4)
+        restart = environment.restarter(reset_key, N_STEPS, N_ENVS)
+        actions, keys = environment.actions, jax.random.split(key, (N_STEPS, N_ENVS))
+        noise = actions.noise(action_key, (N_STEPS, actions.n_outputs, N_ENVS))
+        indifferent = ppo.PolicyOutput(*jnp.zeros((2, actions.n_outputs, 1)))
+        chosen = jax.vmap(lambda noise: actions.sample(indifferent, noise))(noise)
 
         def step(time, episodes):
-            return restart(environment.step(keys[time], episodes, actions[time]), time + 1)
+            return restart(environment.step(keys[time], episodes, chosen[time]), time + 1)
 
         episodes = environment.reset(jax.random.split(start_key, N_ENVS))
-        return jax.lax.fori_loop(0, n_steps, step, episodes)
+        return jax.lax.fori_loop(0, N_STEPS, step, episodes)
 
-    program, key = lanes.compiled(play), lanes.random_key(0)
-    return min(seconds(program, key)[0] for _ in range(4)) / (2048 * N_ENVS)
+    return lanes.compiled(play)
 
 
-def seconds_per_update(algorithm, state, hyperparameters):
-    def updates(state, hyperparameters):
-        slots = jax.numpy.arange(algorithm.batch_size)
+@lanes.compiled
+def products(matrix):
+    return jax.lax.fori_loop(0, N_PRODUCTS, lambda _, product: matrix @ product, matrix)
+
+
+def bare_update(algorithm):
+    """Functions that make one run's batch from its state, and take one gradient step on that."""
+    agent, key = algorithm.agent, lanes.random_key(0)
+    if isinstance(algorithm, ppo.PPO):
+
+        def samples(state):
+            columns = np.arange(algorithm.minibatch_size) % agent.n_envs
+            observation = state.episodes.observation[:, columns]
+            action = agent.best_action(state.learner, observation)
+            return ppo.Samples(observation, action, *jax.random.normal(key, (3, len(columns))))
+
+        return samples, algorithm.update
+
+    def transitions(state):
+        slots = np.arange(algorithm.batch_size) % state.replay.n_added
         batch = state.replay.fetch(slots, len(state.episodes.observation))
+        return batch, 1.0, agent.update_noise(key, algorithm.batch_size)
 
-        def update(_, learner):
-            return algorithm.agent.update(learner, batch, 1.0, None, hyperparameters)[0]
+    return transitions, lambda learner, batch, *rest: agent.update(learner, *batch, *rest)[0]
 
-        return jax.lax.fori_loop(0, N_UPDATES, update, state.learner)
 
-    program = lanes.compiled(jax.vmap(updates))
-    return min(seconds(program, state, hyperparameters)[0] for _ in range(4)) / N_UPDATES / N_LANES
+def n_updates(shape, traced):
+    if shape["algorithm"] == "ppo":
+        return run_length(shape) * shape["update_epochs"] / shape["minibatch_size"]
+    n_learning = run_length(shape) - np.mean(traced["learning_starts"])
+    return n_learning / block_length(shape) * shape["gradient_steps"]
 
 
 def time_group(published):
     """Seconds for one run."""
-    shape, traced = shape_and_traced(published, N_LANES)
-    algorithm, seeds = algorithms.algorithm_for(shape), np.arange(N_LANES, dtype=np.uint32)
+    n_lanes = core_lanes(published.task.protocol)
+    shape, traced = shape_and_traced(published, n_lanes)
+    if shape["algorithm"] == "sac":
+        shape, traced = shape | SHORT_SAC, traced | {"learning_starts": [0] * n_lanes}
+    algorithm, seeds = algorithms.algorithm_for(shape), np.arange(n_lanes, dtype=np.uint32)
     hyperparameters = algorithms.hyperparameters_for(shape, traced)
     start, evaluate = lanes.agent_programs(algorithm.agent, shape["n_eval_episodes"])
-    advance = lanes.training_program(algorithm)
-    state = advance(lanes.with_replay(algorithm, start(seeds)), hyperparameters, seeds, 0, 0)
-    evaluate(state.learner, seeds, 0).block_until_ready()
+    advance, play = lanes.training_program(algorithm), random_play(algorithm.agent.environment)
+    make_batch, update = bare_update(algorithm)
+    make_batches = jax.jit(jax.vmap(make_batch))
 
-    count = algorithm.run_length // shape["n_checkpoints"] // algorithm.steps_per_iteration
-    training = evaluation = 0
-    for checkpoint in range(shape["n_checkpoints"]):
-        taken, state = seconds(advance, state, hyperparameters, seeds, checkpoint * count, count)
-        training += taken / N_LANES
-        evaluation += seconds(evaluate, state.learner, seeds, checkpoint)[0] / N_LANES
-    n_learning = algorithm.run_length - np.mean(traced["learning_starts"])
-    n_updates = n_learning / (shape["n_envs"] * shape["train_freq"]) * shape["gradient_steps"]
+    @lanes.compiled
+    @jax.vmap
+    def updates(learner, *rest):
+        return jax.lax.fori_loop(0, N_UPDATES, lambda _, learner: update(learner, *rest), learner)
+
+    state = advance(lanes.with_replay(algorithm, start(seeds)), hyperparameters, seeds, 0, 0)
+    inputs = (state.learner, make_batches(state), hyperparameters)
+    matrix = jnp.full((PRODUCT_SIZE, PRODUCT_SIZE), 1 / PRODUCT_SIZE)
+    compiling = [updates(*inputs), play(lanes.random_key(0)), products(matrix)]
+    jax.block_until_ready([*compiling, evaluate(state.learner, seeds, 0)])
+    flops = jax.jit(jax.vmap(update)).lower(*inputs).cost_analysis()["flops"]
+
+    n_checkpoints, times = shape["n_checkpoints"], Counter()
+    count = run_length(shape) // n_checkpoints // algorithm.steps_per_iteration
+    updates_due = n_updates(shape, traced) / n_checkpoints / n_lanes
+    for checkpoint in range(n_checkpoints):
+        training, state = seconds(advance, state, hyperparameters, seeds, checkpoint * count, count)
+        evaluation, _ = seconds(evaluate, state.learner, seeds, checkpoint)
+        updating, _ = seconds(updates, state.learner, make_batches(state), hyperparameters)
+        playing, _ = seconds(play, lanes.random_key(0, checkpoint))
+        multiplying, _ = seconds(products, matrix)
+        times["Updates"] += updates_due * updating / N_UPDATES
+        times["Environment"] += count * algorithm.steps_per_iteration * playing / (N_STEPS * N_ENVS)
+        times["Evaluation"] += evaluation / n_lanes
+        times["Whole run"] += (training + evaluation) / n_lanes
+        times["Limit"] += updates_due * flops * multiplying / (N_PRODUCTS * 2 * PRODUCT_SIZE**3)
+    return times
+
+
+def ratio(times):
+    return times["Whole run"] / sum(times[part] for part in PARTS)
+
+
+def row(published):
+    """The mean over shape groups."""
+    configs, groups = published.configs, []
+    kinds = [batch_sizes(configs), *configs.filter(["buffer_prio_sampling"])]
+    for kind, members in configs.groupby(kinds):
+        groups.append(time_group(published.select(members.index)))
+        print(kind, {part: round(value, 2) for part, value in groups[-1].items()}, file=sys.stderr)
+    total, ratios = sum(groups, Counter()), sorted(map(ratio, groups))
     return {
-        "Updates": n_updates * seconds_per_update(algorithm, state, hyperparameters),
-        "Environment": algorithm.run_length * seconds_per_step(algorithm.agent.environment),
-        "Evaluation": evaluation,
-        "Whole run": training + evaluation,
+        "Task": f"`{published.task.name}`",
+        **{f"{part}, s": f"{total[part] / len(groups):.2f}" for part in (*PARTS, "Whole run")},
+        "Against its parts (groups)": f"{ratio(total):.2f}x ({ratios[0]:.2f} to {ratios[-1]:.2f})",
+        "Updates against the limit": f"{total['Updates'] / total['Limit']:.2f}x",
     }
 
 
-def rows(published):
-    def row(name, times):
-        *parts, whole = times.values()
-        cells = {f"{part}, s": f"{value:.2f}" for part, value in times.items()}
-        return {"Batch": name, **cells, "Against its parts": f"{whole / sum(parts):.2f}x"}
-
-    timed = []
-    groups = published.configs.groupby(["buffer_batch_size", "buffer_prio_sampling"])
-    for (size, prioritized), members in groups:
-        timed.append(time_group(published.select(members.index)))
-        yield row(f"{size}, {'prioritised' if prioritized else 'uniform'}", timed[-1])
-    yield row("mean", {part: sum(t[part] for t in timed) / len(timed) for part in timed[0]})
-
-
 def main():
-    given = parser(__doc__).parse_args()
+    arguments = parser(__doc__)
+    arguments.add_argument("--tasks", nargs="+", default=HEADLINE_TASKS)
+    given = arguments.parse_args()
     os.environ["JAX_PLATFORMS"] = "cpu"
     if "PJRT_NPROC" not in os.environ:  # glibc reads its settings when a process starts
         os.execve(sys.executable, sys.orig_argv, os.environ | as_a_worker())
     set_up_jax()
-    print_table(rows(published_subset(given.published, TASK, 256)))
+    print_table(row(published_subset(given.published, task, 256)) for task in given.tasks)
 
 
 if __name__ == "__main__":

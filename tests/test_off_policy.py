@@ -102,6 +102,16 @@ def test_dqn_learns_and_copies_its_target_on_arlbench_s_schedule():
     assert target[8, 1] == online[7, 1]
 
 
+@pytest.mark.parametrize("shape", [DQN, SAC], ids=["dqn", "sac"])
+def test_a_run_that_waits_to_learn_is_untouched_by_a_neighbour_that_learns(shape):
+    def waiting_lane(neighbour_starts):
+        every = states(shape, 2, learning_starts=[neighbour_starts, 23])
+        *_, (_, state) = zip(range(10), every, strict=False)
+        return lane(state, 1)
+
+    jax.tree.map(np.testing.assert_array_equal, waiting_lane(0), waiting_lane(23))
+
+
 def test_a_long_block_copies_the_target_if_any_of_its_steps_would():
     agent, hyperparameters = algorithm_for(DQN).agent, hyperparameters_for(DQN, DQN)  # every 5
     learner = jax.eval_shape(agent.start, KEY).learner._replace(online=1, target=0)

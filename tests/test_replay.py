@@ -13,8 +13,12 @@ from tunescape.generate.batched.replay import Replay, Transitions
 from tunescape.generate.batched.sum_tree import SumTree
 
 CAPACITY, N_AT_ONCE = 40, 4
-add, draw = jax.jit(Replay.add), jax.jit(Replay.draw, static_argnums=2)
+add, draw = jax.jit(Replay.add), jax.jit(Replay.draw)
 reprioritized = jax.jit(Replay.reprioritized)
+
+
+def words(*shape):
+    return jax.random.bits(KEY, shape)
 
 
 def numbered(first):
@@ -36,7 +40,7 @@ def test_a_ring_of_any_size_gives_its_newest_transitions_evenly_and_whole(
 ):
     n_added = N_AT_ONCE * n_adds
     replay = filled(n_added, size, prioritized)
-    slots, weights = draw(replay, KEY, 4000, size, 0.7)
+    slots, weights = draw(replay, words(4000), size, 0.7)
     batch = replay.fetch(slots, n_features=2)
     n = np.array(batch.observation[0], int)
     n_drawable = n_added if n_added < size else max(1, size - (1 if prioritized else 2))
@@ -50,14 +54,21 @@ def test_a_ring_of_any_size_gives_its_newest_transitions_evenly_and_whole(
     assert not replay.rows[size:].any()
 
 
+@pytest.mark.parametrize(("prioritized", "ends"), [(False, [43, 16]), (True, [30, 29])])
+def test_the_least_and_the_greatest_word_draw_the_ends_of_the_ring(prioritized, ends):
+    replay = filled(44, 30, prioritized)
+    slots, _ = draw(replay, np.array([0, 2**32 - 1], np.uint32), 30, 0.5)
+    assert replay.fetch(slots, n_features=2).observation[0].tolist() == ends
+
+
 def test_draws_follow_priorities_and_weights_undo_them():
     priorities = np.array([1.0, 4, 0.25, 16])
     replay = reprioritized(filled(4, 30, True), jnp.arange(4), priorities, True)
-    slots, _ = jax.vmap(lambda key: replay.draw(key, 2, 30, 0.5))(jax.random.split(KEY, 20_000))
+    slots, _ = jax.vmap(lambda bits: replay.draw(bits, 30, 0.5))(words(20_000, 2))
     expected = priorities / priorities.sum() * slots.size
     assert stats.chisquare(np.bincount(slots.ravel()), expected).pvalue > 1e-3
 
-    slots, weights = draw(replay, KEY, 85, 30, 0.5)  # one from each quarter of a unit
+    slots, weights = draw(replay, words(85), 30, 0.5)  # one from each quarter of a unit
     assert np.bincount(slots).tolist() == [4, 16, 1, 64]
     np.testing.assert_allclose(weights, np.array([0.5, 0.25, 1, 0.125])[slots], rtol=1e-6)
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import optax
 from jaxtyping import Array, Float, Int
 
 from tunescape.generate.batched import runs
@@ -106,7 +105,7 @@ class OffPolicy:
             return self.learn(state, hyperparameters, key, time=start + steps[0][-1]), None
 
         blocks = jax.tree.map(lambda leaf: leaf.reshape(self.n_blocks, -1, *leaf.shape[1:]), steps)
-        keys = jax.random.split(learn_key, (self.n_blocks, self.gradient_steps, 2))
+        keys = jax.random.split(learn_key, (self.n_blocks, 2))
         return jax.lax.scan(block, state, (blocks, keys))[0]
 
     def remember(self, state: State, played: Transitions, hyperparameters: Any) -> State:
@@ -120,30 +119,36 @@ class OffPolicy:
     def learn(self, state: State, hyperparameters: Any, keys: Array, time: Array) -> State:
         agent, size = self.agent, self._size(hyperparameters)
         learning = time > agent.idle_steps(hyperparameters)
+        # Drawn inside the loop, each word would be drawn again for every number of its transition.
+        bits = jax.random.bits(keys[0], (self.gradient_steps, self.batch_size))
 
         def update(index: Array, before: tuple[Any, Replay]) -> tuple[Any, Replay]:
             learner, replay = before
-            draw_key, update_key = keys[index]
-            slots, weights = replay.draw(
-                draw_key, self.batch_size, size, hyperparameters.buffer_beta
-            )
+            slots, weights = replay.draw(bits[index], size, hyperparameters.buffer_beta)
             batch = replay.fetch(slots, len(state.episodes.observation))
             batch = batch._replace(
                 observation=learner.normalizer(batch.observation),
                 next_observation=learner.normalizer(batch.next_observation),
             )
-            noise = agent.update_noise(update_key, self.batch_size)
-            updated, errors = agent.update(learner, batch, weights, noise, hyperparameters)
-            priorities = (errors + hyperparameters.buffer_epsilon) ** hyperparameters.buffer_alpha
-            return (
-                optax.tree.where(learning, updated, learner),
-                replay.reprioritized(slots, priorities, wanted=learning),
+            noise = agent.update_noise(jax.random.fold_in(keys[1], index), self.batch_size)
+            # Until a lane learns, Adam makes nothing of its zero gradients. That leaves only single
+            # numbers to hold back: the counts of steps, and SAC's temperature.
+            updated, errors = agent.update(
+                learner, batch, weights * learning, noise, hyperparameters
             )
+            learner = jax.tree.map(
+                lambda new, old: new if new.ndim else jnp.where(learning, new, old),
+                updated,
+                learner,
+            )
+            priorities = (errors + hyperparameters.buffer_epsilon) ** hyperparameters.buffer_alpha
+            return learner, replay.reprioritized(slots, priorities, wanted=learning)
 
         # The lanes share the loop's bound: with one each, every pass would copy their buffers.
         n_updates = self.gradient_steps * jax.lax.pmax(learning.astype(int), LANE_AXIS)
         learner = agent.move_target(state.learner, time, self.train_freq, hyperparameters)
-        learner, replay = jax.lax.fori_loop(0, n_updates, update, (learner, state.replay))
+        with jax.named_scope("updates"):
+            learner, replay = jax.lax.fori_loop(0, n_updates, update, (learner, state.replay))
         return State(learner, state.episodes, replay)
 
     def _size(self, hyperparameters: Any) -> Array:

@@ -226,7 +226,8 @@ def advantages(
         return advantage, advantage
 
     decay = discount * hyperparameters.gae_lambda
-    return jax.lax.scan(step_back, jnp.zeros_like(last_value), (delta, decay), reverse=True)[1]
+    last = jnp.zeros_like(last_value)
+    return jax.lax.scan(step_back, last, (delta, decay), reverse=True, unroll=8)[1]
 
 
 def policy_loss(ratio: Array, advantage: Array, hyperparameters: Hyperparameters) -> Array:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float, Int, UInt32
 
 from tunescape.generate.batched.sum_tree import SumTree
 
@@ -49,15 +49,17 @@ class Replay(NamedTuple):
         return replay._replace(priorities=self.priorities.set(slots, priority))
 
     def draw(
-        self, key: Array, n: int, size: Array, beta: Array
+        self, bits: UInt32[Array, " n"], size: Array, beta: Array
     ) -> tuple[Int[Array, " n"], Float[Array, " n"]]:
-        """Slots, with replacement, and the weights of their losses."""
+        """A slot for each random word, with replacement, and the weights of their losses."""
+        n = len(bits)
         if self.priorities is None:
             # As in ARLBench, a full ring's two oldest transitions are never drawn.
             n_drawable = jnp.where(self.n_added < size, self.n_added, jnp.maximum(size - 2, 1))
-            ages = jax.random.randint(key, (n,), 0, n_drawable)
-            return (self.n_added - 1 - ages) % size, jnp.ones(n)
-        slots = self.priorities.find((jnp.arange(n) + jax.random.uniform(key, (n,))) / n)
+            ages = jax.lax.mulhi(bits, jnp.full_like(bits, n_drawable)).astype(int)
+            slots = (self.n_added - 1) % size - ages
+            return jnp.where(slots < 0, slots + size, slots), jnp.ones(n)
+        slots = self.priorities.find((jnp.arange(n) + bits / 2.0**32) / n)
         priorities = self.priorities.weights(slots)
         return slots, (priorities.min() / priorities) ** beta
 

@@ -26,6 +26,7 @@ from tunescape.generate.lunar_lander.scene import (
 )
 
 _VELOCITY_SWEEPS = 180
+_GPU_SWEEPS_AT_ONCE = 4  # takes 10 kernels, where one alone takes 6
 _MAX_POSITION_SWEEPS = 60
 _CORRECTION_SHARE = 0.2
 _ALLOWED_OVERLAP = 0.015
@@ -73,8 +74,9 @@ def solve_velocities(
             by_support[edge, leg], bodies[leg] = support.sweep(by_support[edge, leg], bodies[leg])
         return bodies, by_joint, by_support
 
+    unroll = 1 if jax.default_backend() == "cpu" else _GPU_SWEEPS_AT_ONCE
     bodies, by_joint, by_support = jax.lax.fori_loop(
-        0, _VELOCITY_SWEEPS, sweep, (bodies, by_joint, by_support)
+        0, _VELOCITY_SWEEPS, sweep, (bodies, by_joint, by_support), unroll=unroll
     )
     for (edge, leg), impulses in by_support.items():
         point_impulses = put(point_impulses, np.s_[:, edge, leg], stack(impulses))
