@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[1]
 MAY_IMPORT = {
     "configs": {"errors"},
     "landscapes": {"configs", "errors"},
-    "generate": {"__version__", "configs", "errors", "landscapes", "lazy"},
+    "generate": {"__version__", "configs", "errors", "landscapes", "lazy", "wording"},
     "surrogates": {"errors", "landscapes", "lazy"},
     "analysis": {"errors", "landscapes", "lazy"},
 }

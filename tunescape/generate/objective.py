@@ -20,6 +20,7 @@ from tunescape.landscapes import configurations, designs
 from tunescape.landscapes.designs import Design
 from tunescape.landscapes.landscape import Landscape
 from tunescape.landscapes.store import Store
+from tunescape.wording import counted
 
 Scores = NDArray[np.float64]
 
@@ -132,12 +133,13 @@ class Cost:
 
     def __str__(self) -> str:
         rounds = f" in {self.n_rounds} rounds" if self.n_rounds > 1 else ""
-        line = f"real training: {self.n_runs:,} runs{rounds}, {self.n_missing:,} of them not stored"
+        runs = counted(self.n_runs, "run")
+        line = f"real training: {runs}{rounds}, {self.n_missing:,} of them not stored"
         if not self.n_missing:
             return line
         if self.n_devices:
             clock = datetime.timedelta(seconds=round(self.seconds / self.n_devices))
-            time = f"{clock} on {self.n_devices} {self.device}{'s' * (self.n_devices > 1)}"
+            time = f"{clock} on {counted(self.n_devices, self.device)}"
         else:
             time = f"{self.seconds / 3600:,.1f} {self.device} hours"
         return f"{line}; about {time} besides start-up, from {' and '.join(self.sources)}"

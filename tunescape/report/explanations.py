@@ -11,8 +11,9 @@ from tunescape import analysis, workflows
 from tunescape.report import figures
 from tunescape.report.drawing import label
 from tunescape.report.findings import Findings, as_column
-from tunescape.report.page import Figure, Section, counted
+from tunescape.report.page import Figure, Section
 from tunescape.report.summary import MOST_HYPERPARAMETERS
+from tunescape.wording import counted
 from tunescape.workflows import Result
 
 _MOST_CONFIGS = 4  # of one result

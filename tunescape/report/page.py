@@ -71,10 +71,6 @@ class Page:
         return "\n\n".join(textwrap.fill(paragraph, 100) for paragraph in paragraphs)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
 @cache
 def _vega() -> str:
     return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;", VEGA_LITE)

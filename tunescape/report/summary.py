@@ -9,8 +9,9 @@ from tunescape.landscapes.landscape import Status, has_result
 from tunescape.report import figures
 from tunescape.report.drawing import label
 from tunescape.report.findings import Findings
-from tunescape.report.page import Figure, Section, counted
+from tunescape.report.page import Figure, Section
 from tunescape.surrogates.examples import FEWEST_CONFIGS
+from tunescape.wording import counted
 
 MOST_HYPERPARAMETERS = 12  # in a figure
 _N_BEST = 5

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tunescape.errors import InputError, TunescapeError
-from tunescape.generate.engines import Engine
+from tunescape.generate.engines import Engine, least_lanes
 from tunescape.generate.groups import Group
-from tunescape.generate.local.devices import Device, choose_lanes, core_lanes, with_room_for
+from tunescape.generate.local.devices import Device, choose_lanes, with_room_for
 from tunescape.generate.local.processes import Inbox, Worker
 from tunescape.generate.local.progress import Progress
 from tunescape.landscapes.landscape import Status, status_of
@@ -109,7 +109,7 @@ class Scheduler:
 
     def _start_workers(self) -> None:
         devices, lanes = self._devices, self._engine.lanes
-        width = lanes or (1 if devices[0].is_gpu else core_lanes(self._groups[0].shape))
+        width = least_lanes(self._engine, self._groups[0].shape, devices[0].is_gpu)
         n_batches = sum(math.ceil(len(group.pending) / width) for group in self._groups)
         self._workers = [self._new_worker(device) for device in devices[:n_batches]]
         sizes = [self._bytes_per_run(group) for group in self._groups]

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tunescape.generate.engines import Engine
+from tunescape.generate.engines import Engine, least_lanes
 from tunescape.generate.estimates import seconds_per_run
 from tunescape.generate.groups import Group
-from tunescape.generate.local.devices import core_lanes
 from tunescape.generate.slurm.profile import Slurm
 
 _SHARE_OF_LIMIT = 0.7  # the rest allows for a slower node or a low estimate
@@ -26,14 +25,12 @@ class Plan:
 
 def pack(groups: list[Group], engine: Engine, profile: Slurm, stored: pd.DataFrame) -> Plan:
     """Each group is cut into equal pieces that fit. Pieces that fit together share a task."""
-    room = 60 * profile.minutes * _SHARE_OF_LIMIT
+    room, on_gpu = 60 * profile.minutes * _SHARE_OF_LIMIT, bool(profile.gpus)
     parts, sources, unsaved = [], set(), 0.0
     task, used = -1, math.inf
     for group in sorted(groups, key=lambda group: -len(group.pending)):
-        seconds, source = seconds_per_run(
-            group, engine, bool(profile.gpus), stored, profile.run_seconds
-        )
-        width = engine.lanes or (1 if profile.gpus else core_lanes(group.shape))
+        seconds, source = seconds_per_run(group, engine, on_gpu, stored, profile.run_seconds)
+        width = least_lanes(engine, group.shape, on_gpu)
         n_runs, round_size = len(group.pending), width * profile.n_devices
         round_seconds = max(seconds * width, 1e-9)
         n_rounds = max(1, int((room - _COMPILE_SECONDS) // round_seconds))

@@ -12,6 +12,7 @@ from tunescape.generate.slurm.jobs import Job, Jobs
 from tunescape.landscapes.designs import Design
 from tunescape.landscapes.landscape import Status, has_result
 from tunescape.landscapes.store import Store
+from tunescape.wording import counted
 
 _MOST_CAUSES = 20
 
@@ -84,10 +85,6 @@ def driver_lines(jobs: Jobs) -> list[str]:
 
 def with_log(line: str, log: Path | None) -> str:
     return f"{line} (log: {log})" if log else line
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _queue_line(jobs: Jobs, runs: pd.DataFrame, n_left: pd.Series) -> str:

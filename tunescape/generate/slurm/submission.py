@@ -16,13 +16,13 @@ from tunescape.generate.slurm.arrays import Array, n_tasks
 from tunescape.generate.slurm.jobs import Jobs
 from tunescape.generate.slurm.plan import Plan, pack
 from tunescape.generate.slurm.profile import Slurm
-from tunescape.generate.slurm.report import counted
 from tunescape.generate.slurm.sbatch import Submitter
 from tunescape.generate.slurm.task import ArrayTask
 from tunescape.landscapes.designs import Design
 from tunescape.landscapes.landscape import Landscape
 from tunescape.landscapes.store import Store
 from tunescape.landscapes.tasks import Task
+from tunescape.wording import counted
 
 _USUAL_LARGEST_ARRAY = 1001
 log = logging.getLogger(__name__)
