@@ -50,9 +50,11 @@ class Arlbench:
         """It has every suite. Only a worker can tell whether it has the environment."""
 
     def prepared(self, for_gpus: bool) -> Self:
-        cuda = for_gpus if self.cuda is None else self.cuda
-        folder = Path(self.environment or installation.install(cuda=cuda)).expanduser().absolute()
-        installation.check(folder)
+        if self.environment:
+            folder = Path(self.environment).expanduser().absolute()
+            installation.check(folder)
+        else:
+            folder = installation.install(cuda=for_gpus if self.cuda is None else self.cuda)
         return replace(self, environment=folder)
 
     def worker(self, cores: list[int]) -> tuple[list[str], dict[str, str]]:

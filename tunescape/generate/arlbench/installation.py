@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 def install(out: str | Path | None = None, cuda: bool = False) -> Path:
     """The environment's folder, made unless it is there. It appears whole or not at all."""
     pins = _FOLDER / ("cuda.txt" if FLAG.legal(cuda, "cuda") else "cpu.txt")
-    folder = Path(out).expanduser().absolute() if out else _default_folder(pins)
+    folder = Path(out or _default_folder(pins)).expanduser().absolute()
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         check(folder)
         return folder
