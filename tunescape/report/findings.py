@@ -12,6 +12,7 @@ from tunescape.analysis.variance import Decomposition
 from tunescape.errors import InputError
 from tunescape.landscapes.landscape import Landscape, has_result
 from tunescape.surrogates import Surrogate
+from tunescape.surrogates.quality import Trust
 from tunescape.workflows import Result
 from tunescape.workflows.subject import Subject
 
@@ -82,7 +83,7 @@ class Findings:
     @property
     def warning(self) -> str:
         """For whatever is read off a surrogate that its own verdict rejects."""
-        if self.surrogate and self.surrogate.quality.is_useless:
+        if self.surrogate and self.surrogate.quality.trust is Trust.NONE:
             return "The surrogate cannot be relied on, so what it says here may be chance."
         return ""
 

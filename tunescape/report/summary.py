@@ -1,7 +1,5 @@
 """What a report leads with: the best configurations, what matters, and how far to trust that."""
 
-import re
-
 import pandas as pd
 
 from tunescape import analysis
@@ -153,7 +151,7 @@ def trust(found: Findings) -> Section:
         reason = found.no_surrogate
         return Section(title, missing=reason, headline="Measurements only", finding=reason)
     quality = found.surrogate.quality
-    headline, *limits = re.split(r": |, (?=not )", quality.verdict.partition(". ")[0], maxsplit=1)
+    caveats = [f"{quality.caveat.capitalize()}."] if quality.caveat else []
     checks = [_stability(found), _checked(found)]
     table = quality.table.map(_decimals).T.rename(_QUALITIES)
     origin = "fitted for this page" if found.fitted_here else "fitted beforehand"
@@ -165,8 +163,8 @@ def trust(found: Findings) -> Section:
         title,
         [model, " ".join(checks)],
         table=table,
-        headline=headline,
-        finding=" ".join([*(f"{limit.capitalize()}." for limit in limits), *checks]),
+        headline=quality.trust.value,
+        finding=" ".join(caveats + checks),
         warning=found.warning,
     )
 

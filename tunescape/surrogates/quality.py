@@ -3,6 +3,8 @@
 import math
 import textwrap
 from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -11,12 +13,29 @@ from tunescape.surrogates.examples import Examples, Floats, Rows, Split
 from tunescape.surrogates.metrics import Metrics, measure, noise_limit, rmse
 
 _HEADINGS = ["Kendall's tau", "Spearman", "RMSE", "top-10% RMSE"]
-_DISTRUST = "Do not rely on it"
 _FEWEST_TO_JUDGE = 30
 _USELESS_ERROR = 0.95  # as a share of the error of predicting the mean
 _TREND_TAU, _ROUGH_TAU, _RELIABLE_TAU = 0.3, 0.6, 0.8  # the last is the paper's on LCBench
 _PRECISE_TOP = 0.05  # as a share of the range of the scores
 _NEAR_LIMIT = 1.5
+
+
+class Trust(StrEnum):
+    """What a surrogate is good for, from the least to the most."""
+
+    NONE = "Do not rely on it"
+    RANK_TRENDS = "Trust it for broad trends in rank only"
+    TRENDS = "Trust it for broad trends only"
+    ROUGH_RANKING = "Trust it for a rough ranking and the main effects"
+    RANKING = "Trust it for ranking and the main effects"
+    BENCHMARK = "Trust it to rank configurations, and as a benchmark for optimisers"
+
+
+_CAVEATS = {
+    Trust.NONE: "it predicts little better than the mean score does",
+    Trust.RANK_TRENDS: "as scores, its predictions are poor",
+    Trust.BENCHMARK: "",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,7 +63,7 @@ class Quality:
             curve_rmse=rmse(examples.scores, held_out) if len(examples.budgets) > 1 else None,
         )
 
-    @property
+    @cached_property
     def held_out(self) -> Metrics:
         return measure(self.scores, self.predicted)
 
@@ -71,34 +90,38 @@ class Quality:
         return pd.DataFrame(rows.values(), list(rows), Metrics._fields)
 
     @property
-    def verdict(self) -> str:
-        return " ".join(filter(None, [self._use(), self._advice()]))
+    def trust(self) -> Trust:
+        tau, _, error, top_rmse = self.held_out
+        if len(self.scores) < _FEWEST_TO_JUDGE:
+            return Trust.NONE
+        if math.isnan(tau) or tau <= 0 or error >= _USELESS_ERROR * np.std(self.scores):
+            return Trust.RANK_TRENDS if tau >= _TREND_TAU else Trust.NONE
+        if tau < _RELIABLE_TAU:
+            return Trust.ROUGH_RANKING if tau >= _ROUGH_TAU else Trust.TRENDS
+        return Trust.BENCHMARK if top_rmse <= _PRECISE_TOP * np.ptp(self.scores) else Trust.RANKING
 
     @property
-    def is_useless(self) -> bool:
-        return self._use().startswith(_DISTRUST)
+    def caveat(self) -> str:
+        """A clause that limits `trust`, or nothing."""
+        if len(self.scores) < _FEWEST_TO_JUDGE:
+            return f"{len(self.scores)} configurations are too few to judge it"
+        return _CAVEATS.get(self.trust, "not to choose among the best or as a benchmark")
+
+    @property
+    def verdict(self) -> str:
+        if self.trust in (Trust.NONE, Trust.RANK_TRENDS):
+            return f"{self.trust}: {self.caveat}. {self._advice()}"
+        use, found = ", ".join(filter(None, [self.trust, self.caveat])), self.held_out
+        return (
+            f"{use}. It orders about {(1 - found.tau) / 2:.0%} of pairs of configurations wrongly, "
+            f"and misses the best tenth's scores by {found.top_rmse:.2g}. {self._advice()}"
+        )
 
     def __repr__(self) -> str:
         lines = [shown(self.table)]
         if self.curve_rmse is not None:
             lines.append(f"RMSE over all checkpoints: {self.curve_rmse:.3f}")
         return "\n".join([*lines, "", textwrap.fill(self.verdict, 100)])
-
-    def _use(self) -> str:
-        tau, _, error, top_rmse = self.held_out
-        if len(self.scores) < _FEWEST_TO_JUDGE:
-            return f"{_DISTRUST}: {len(self.scores)} configurations are too few to judge it."
-        if math.isnan(tau) or tau <= 0 or error >= _USELESS_ERROR * np.std(self.scores):
-            if not tau >= _TREND_TAU:
-                return f"{_DISTRUST}: it predicts little better than the mean score does."
-            return "Trust it for broad trends in rank only: as scores, its predictions are poor."
-        pairs = f"It orders about {(1 - tau) / 2:.0%} of pairs of configurations wrongly"
-        facts = f"{pairs}, and misses the best tenth's scores by {top_rmse:.2g}."
-        if tau >= _RELIABLE_TAU and top_rmse <= _PRECISE_TOP * np.ptp(self.scores):
-            return f"Trust it to rank configurations, and as a benchmark for optimisers. {facts}"
-        ranking = "ranking" if tau >= _RELIABLE_TAU else "a rough ranking"
-        use = f"{ranking} and the main effects" if tau >= _ROUGH_TAU else "broad trends only"
-        return f"Trust it for {use}, not to choose among the best or as a benchmark. {facts}"
 
     def _advice(self) -> str:
         if self.limit is None:
