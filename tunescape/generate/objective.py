@@ -66,7 +66,8 @@ class Training:
         def objective(configs: pd.DataFrame) -> Scores:
             asked.append(configs)
             stored = self._stored(self._design([configs]))
-            return np.where(np.isnan(stored), guess(configs)[:, None], stored)
+            lacking = np.isnan(stored)
+            return np.where(lacking, guess(configs)[:, None], stored) if lacking.any() else stored
 
         analyse(objective)
         return self.cost(asked)

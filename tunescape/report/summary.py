@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from tunescape import analysis
 from tunescape.landscapes.landscape import Status, has_result
 from tunescape.report import figures
 from tunescape.report.drawing import label
@@ -10,6 +9,7 @@ from tunescape.report.findings import Findings
 from tunescape.report.page import Figure, Section
 from tunescape.surrogates.examples import FEWEST_CONFIGS
 from tunescape.wording import counted
+from tunescape.workflows.methods import shared_top
 
 MOST_HYPERPARAMETERS = 12  # in a figure
 _N_BEST = 5
@@ -172,13 +172,14 @@ def trust(found: Findings) -> Section:
 def _stability(found: Findings) -> str:
     if not found.refits:
         return f"Its stability is untested: {found.obstacle}."
-    whole, refitted = found.decomposition.effects["total"], found.refitted_effects
-    shared = pd.DataFrame(analysis.importance_agreement(whole, each["total"]) for each in refitted)
+    refitted = [effects["total"] for effects in found.refitted_effects]
+    shared = shared_top(found.decomposition.effects["total"], refitted)
     if "top-1" not in shared:
         return "With one hyperparameter there is no ranking to test."
-    three = f" They share {shared['top-3'].mean():.0%} of the top 3." if "top-3" in shared else ""
+    n_same = round(shared["top-1"] * len(refitted))
+    three = f" They share {shared['top-3']:.0%} of the top 3." if "top-3" in shared else ""
     return (
-        f"Of {len(shared)} refits on 80% of the configurations, {shared['top-1'].sum():.0f} "
+        f"Of {len(refitted)} refits on 80% of the configurations, {n_same} "
         f"put the same hyperparameter first.{three}"
     )
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from tunescape import analysis, surrogates
+from tunescape import surrogates
 from tunescape.errors import InputError, unknown
 from tunescape.generate.objective import Training
 from tunescape.landscapes.files import output_file
 from tunescape.landscapes.settings import NATURAL
 from tunescape.surrogates import Surrogate
 from tunescape.workflows.choosing import choose
-from tunescape.workflows.methods import METHODS, Ablation, Hypershap, Method, Tables
+from tunescape.workflows.methods import METHODS, Method
 from tunescape.workflows.results import Result
 from tunescape.workflows.subject import Source, Subject
 from tunescape.workflows.truth import Runner
@@ -51,15 +51,15 @@ def explain(
     n_refits = NATURAL.legal(n_refits, "n_refits")
     path = output_file(out, landscape) if out else None
     subject = Subject.of(landscape, design, metric, surrogate)
-    task = _method(subject, method, (percentile, position, configs), target, options)
-    question = {"method": method, "at": task.chosen, "target": task.target, "options": options}
-    finish = partial(_explained, subject, task, question, n_refits, path)
+    asked = _method(subject, method, (percentile, position, configs), target, options)
+    question = {"method": method, "at": asked.chosen, "target": asked.target, "options": options}
+    finish = partial(_explained, subject, asked, question, n_refits, path)
     if not ground_truth:
         return finish(None)
 
     runner = ground_truth if isinstance(ground_truth, Runner) else Runner()
     training = runner.training(subject, None, **question)
-    cost = training.rehearse(task.tables, subject.surrogate.predict)
+    cost = training.rehearse(asked.tables, subject.surrogate.predict)
     return runner.run(training, cost, partial(finish, training))
 
 
@@ -69,20 +69,18 @@ def _method(
     if name not in METHODS:
         raise unknown("method", name, METHODS)
     kind = METHODS[name]
-    has_target = kind in (Ablation, Hypershap)
     for key in options.keys() - set(kind.keys):
         raise InputError(f"method={name} takes no {key}")
-    if target is not None and not has_target:
+    if target is not None and not kind.has_target:
         raise InputError(f"method={name} takes no target")
     chosen = choose(subject, *where)
-    if chosen and kind.default_percentile is None and not has_target:
+    if chosen and kind.default_percentile is None and not kind.has_target:
         raise InputError(f"method={name} is about the whole space, and takes no configurations")
     if chosen and "n_sources" in options:
         raise InputError("n_sources is for random sources, and these are chosen")
     chosen = chosen or choose(subject, kind.default_percentile)
-    return kind(
-        subject.landscape.space, chosen, _target(subject, target) if has_target else {}, options
-    )
+    end = _target(subject, target) if kind.has_target else {}
+    return kind(subject.landscape.space, chosen, end, options)
 
 
 def _target(subject: Subject, target: Any) -> dict[str, Any]:
@@ -121,18 +119,7 @@ def _explained(
     if n_refits:
         refits = surrogates.refits(subject.surrogate, subject.landscape, n_refits)
         title = f"stability across {n_refits} refits, each on 80% of the configurations"
-        result.tables[title] = _stability(method, estimate, list(map(method.tables, refits)))
+        result.tables[title] = method.stability(estimate, map(method.tables, refits))
     result.add_fit(subject)
     name = subject.name(question["method"], question, training and training.design)
     return result.keep(subject, name, out)
-
-
-def _stability(method: Method, whole: Tables, refits: list[Tables]) -> pd.DataFrame:
-    """How much of the ranking's top the refits share with it, on average."""
-    others = list(map(method.importances, refits))
-    rows = {
-        label: pd.DataFrame(analysis.importance_agreement(ranking, each[label]) for each in others)
-        for label, ranking in method.importances(whole).items()
-    }
-    means = pd.DataFrame({label: found.mean().drop("rmse") for label, found in rows.items()})
-    return means.T.reset_index(names="at")

@@ -1,6 +1,7 @@
 """The methods of `explain`, each as tables from an objective, and as a ranking from those."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -23,7 +24,8 @@ class Method(ABC):
 
     title: ClassVar[str]
     keys: ClassVar[tuple[str, ...]]  # of the options that it takes
-    default_percentile: ClassVar[int | None] = None  # None if it takes no configurations
+    default_percentile: ClassVar[int | None] = None  # of the configuration that it starts from
+    has_target: ClassVar[bool] = False
     most_shown: ClassVar[dict[str, int]] = {}
 
     @abstractmethod
@@ -40,6 +42,14 @@ class Method(ABC):
         }
         return {"agreement": pd.DataFrame(rows).T.reset_index(names="at")}
 
+    def stability(self, whole: Tables, refits: Iterable[Tables]) -> pd.DataFrame:
+        others = list(map(self.importances, refits))
+        rows = {
+            label: shared_top(ranking, [each[label] for each in others])
+            for label, ranking in self.importances(whole).items()
+        }
+        return pd.DataFrame(rows).T.reset_index(names="at")
+
 
 class Lpi(Method):
     title, keys, default_percentile = "local parameter importance", ("n_points",), 0
@@ -55,7 +65,7 @@ class Lpi(Method):
 
 
 class Ablation(Method):
-    title, keys, default_percentile = "ablation paths", (), 50
+    title, keys, default_percentile, has_target = "ablation paths", (), 50, True
     most_shown: ClassVar[dict[str, int]] = {"changes weighed": 0}
 
     def tables(self, objective: Objective, follow: pd.DataFrame | None = None) -> Tables:
@@ -79,7 +89,7 @@ class Ablation(Method):
 
 
 class Hypershap(Method):
-    title, keys = "HyperSHAP's ablation game", ("n_sources", "seed")
+    title, keys, has_target = "HyperSHAP's ablation game", ("n_sources", "seed"), True
     most_shown: ClassVar[dict[str, int]] = {"Moebius values": 10}
 
     def tables(self, objective: Objective) -> Tables:
@@ -135,6 +145,12 @@ METHODS: dict[str, type[Method]] = {
     "fanova": Fanova,
     "pdp": Dependence,
 }
+
+
+def shared_top(whole: pd.Series, refitted: Iterable[pd.Series]) -> pd.Series:
+    """How much of each top k of a ranking its refits share with it, on average."""
+    shares = pd.DataFrame(analysis.importance_agreement(whole, each) for each in refitted)
+    return shares.mean().drop("rmse")
 
 
 def _by_configuration(table: pd.DataFrame, column: str) -> dict[str, pd.Series]:
