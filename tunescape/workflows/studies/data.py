@@ -30,7 +30,6 @@ class Entry:
     landscape: Landscape
     optimizer: str | None = None  # that chose its configurations, if they are no random sample
     folder: Path | None = None
-    design: str | None = None
 
     @property
     def task(self) -> str:
@@ -123,4 +122,4 @@ def _entries(source: str | Path) -> Iterator[Entry]:
             if optimizer in (None, UNKNOWN_OPTIMIZER) and name in _OPTIMIZERS:
                 optimizer = name
             label = store.folder.resolve().name + f" {name}" * (name != "sample")
-            yield Entry(label, landscape, optimizer, store.folder, name)
+            yield Entry(label, landscape, optimizer, store.folder)

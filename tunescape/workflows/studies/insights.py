@@ -1,6 +1,5 @@
 """Whether surrogates explain truly: the paper's section 5.2 and appendices D to F."""
 
-from functools import partial
 from itertools import product
 from typing import Any
 
@@ -12,7 +11,6 @@ from tunescape import analysis
 from tunescape.landscapes.landscape import Landscape
 from tunescape.landscapes.scale import Scale
 from tunescape.landscapes.store import Store
-from tunescape.report import figures
 from tunescape.report.explanations import explained
 from tunescape.workflows.methods import METHODS, Tables
 from tunescape.workflows.results import stored_results
@@ -21,12 +19,12 @@ from tunescape.workflows.studies.lab import (
     Finding,
     Lab,
     Outcome,
-    by_measure,
     fitted,
     needing,
     seed_counts,
     sizes,
 )
+from tunescape.workflows.studies.measures import lines
 from tunescape.workflows.studies.units import Unit
 
 _TRUE = "true "
@@ -45,10 +43,10 @@ _CLAIMS = {
 
 def ground_truth(lab: Lab) -> Outcome:
     """LPI and ablation paths of forests against real training (Figures 2 and 15 to 32)."""
-    entries = {entry.folder: entry for entry in lab.data.entries if entry.folder}
+    folders = dict.fromkeys(entry.folder for entry in lab.data.entries if entry.folder)
     checked = {
         f"{folder.resolve().name} {name}": (folder, result)
-        for folder in entries
+        for folder in folders
         for name, result in stored_results(folder).items()
         if result.about.get("method") in ("lpi", "ablation") and "runs" in result.about
     }
@@ -81,11 +79,7 @@ def ground_truth(lab: Lab) -> Outcome:
         test, right = f"{least:.0%} to {most:.0%}", row["top-1"]
         findings.append(Finding(paper, f"{right:.0%} right", test, least <= right <= most))
     for (method, space), rows in found.groupby(keys[:2]):
-        means = rows.groupby(["model", "n"], as_index=False)[measures].mean()
-        long = by_measure(means, measures).dropna()
-        drawn[f"{method} in {space} spaces"] = partial(
-            figures.lines, long, "n", "value", "model", facet="measure", log_x=True
-        )
+        drawn[f"{method} in {space} spaces"] = lines(rows, "model", measures)
     return Outcome({"agreement": summary, "by size": found}, drawn, findings)
 
 
@@ -101,11 +95,11 @@ def judged(
     others = [
         each["settings"] for each in surrogate.searches if each["settings"] != surrogate.settings
     ]
-    found = []
-    for each in [surrogate, *(fitted(landscape, common | {"settings": s}) for s in others)]:
-        found.append(
-            method.agreement(truth, method.tables(each.predict), each.predict)["agreement"]
-        )
+    winners = [surrogate, *(fitted(landscape, common | {"settings": each}) for each in others)]
+    found = [
+        method.agreement(truth, method.tables(each.predict), each.predict)["agreement"]
+        for each in winners
+    ]
     return pd.concat(found, ignore_index=True).drop(columns="at", errors="ignore")
 
 

@@ -2,26 +2,21 @@
 
 import logging
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from tunescape.landscapes.combining import combined
 from tunescape.landscapes.landscape import Landscape
-from tunescape.report import figures
 from tunescape.workflows.studies.lab import (
     GET_SEARCHES,
-    METRICS,
     Finding,
     Lab,
     Outcome,
-    by_measure,
-    medians,
     needing,
     seed_counts,
     sizes,
 )
+from tunescape.workflows.studies.measures import boxes, lines, medians
 
 log = logging.getLogger(__name__)
 
@@ -48,10 +43,7 @@ def scaling(lab: Lab) -> Outcome:
             agrees = tau.iloc[-1] > tau.iloc[0] and gains.iloc[-1] < gains.iloc[1]
             test = "a gain, and less of it for the last doubling than for the first"
             findings.append(Finding(f"More {of} help, by ever less", here, test, agrees))
-        means = _means(fits[fits["of"] == of], ["landscape", "n"])
-        drawn[of] = partial(
-            figures.lines, means, "n", "value", "landscape", facet="measure", log_x=True
-        )
+        drawn[of] = lines(rows, "landscape")
     return Outcome({"medians": summary, "fits": fits}, drawn, findings)
 
 
@@ -79,24 +71,15 @@ def better_data(lab: Lab) -> Outcome:
     found, findings = summary.set_index("data"), []
     if {"sample", "with curves"} <= set(found.index):
         before, after = found.loc[["sample", "with curves"], "tau"]
-        here = f"tau {before:.2f} becomes {after:.2f}"
-        findings.append(
-            Finding(
-                "Learning curves barely change it",
-                here,
-                "by under 0.05",
-                abs(after - before) < 0.05,
-            )
-        )
+        paper, here = "Learning curves barely change it", f"tau {before:.2f} becomes {after:.2f}"
+        findings.append(Finding(paper, here, "by under 0.05", abs(after - before) < 0.05))
     if {"sample", "with SMAC"} <= set(found.index):
         before, after = found.loc[["sample", "with SMAC"], "top_rmse"]
         here = f"{before:.3f} becomes {after:.3f}"
         findings.append(
             Finding("SMAC's data lowers the top-10% RMSE", here, "lower", after < before)
         )
-    drawn = {
-        "data": partial(figures.boxes, by_measure(fits), "landscape", "value", "data", "measure")
-    }
+    drawn = {"data": boxes(fits, "landscape", "data")}
     return Outcome({"medians": summary, "fits": fits}, drawn, findings)
 
 
@@ -110,14 +93,13 @@ def reduced_spaces(lab: Lab) -> Outcome:
     ]
     command = "tunescape reduce landscape=DIR out=FILE, then tunescape generate space=FILE"
     needing(pairs, "a task's landscapes in its whole space and in a reduced one", command)
+    scales = {each: whole.landscape.scale for whole, entry in pairs for each in (whole, entry)}
     units = [
         lab.fit(
-            lab.cut(entry.landscape.with_scale(whole.landscape.scale), size),
+            lab.cut(entry.landscape.with_scale(scale), size),
             {"task": entry.task, "landscape": entry.name, "n": size},
         )
-        for entry, whole in {
-            each: whole for whole, entry in pairs for each in (whole, entry)
-        }.items()
+        for entry, scale in scales.items()
         for size in sizes(lab.cut(entry.landscape))
     ]
     fits = lab.shelf.table(units)
@@ -130,13 +112,8 @@ def reduced_spaces(lab: Lab) -> Outcome:
             findings.append(
                 Finding("A well reduced space lowers the RMSE", here, "lower", after < before)
             )
-    means = _means(fits, ["landscape", "n"])
-    drawn = partial(figures.lines, means, "n", "value", "landscape", facet="measure", log_x=True)
-    return Outcome({"medians": summary, "fits": fits}, {"spaces": drawn}, findings)
-
-
-def _means(fits: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    return by_measure(fits.groupby(by, as_index=False)[METRICS].mean())
+    drawn = {"spaces": lines(fits, "landscape")}
+    return Outcome({"medians": summary, "fits": fits}, drawn, findings)
 
 
 def _alike(first: Landscape, second: Landscape) -> bool:

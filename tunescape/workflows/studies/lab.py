@@ -1,6 +1,6 @@
 """What every study works with, and what it gives back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,11 +11,10 @@ from tunescape import surrogates
 from tunescape.errors import InputError
 from tunescape.landscapes.landscape import Landscape
 from tunescape.surrogates import Surrogate
-from tunescape.surrogates.metrics import Metrics
 from tunescape.workflows.studies.data import Data, Entry
+from tunescape.workflows.studies.measures import METRICS
 from tunescape.workflows.studies.units import Shelf, Unit
 
-METRICS = list(Metrics._fields)
 RL_SUITES, SUPERVISED_SUITES = ("ARLBench", "HPO-RL-Bench"), ("LCBench", "PD1")
 PAPER_SIZE, PAPER_SEEDS = 256, 3  # what the paper cuts landscapes to, to compare suites
 GET_ARLBENCH = "tunescape generate task=cc_acrobot_ppo out=runs/acrobot, or data=arlbench:TASK"
@@ -72,9 +71,12 @@ class Lab:
     def samples(self) -> list[Entry]:
         return needing(self.data.samples(), "a landscape of random configurations", GET_ARLBENCH)
 
+    def arlbench(self) -> list[Entry]:
+        return needing(self.data.samples("ARLBench"), "ARLBench's landscapes", GET_ARLBENCH)
+
     def extended(self) -> list[Entry]:
         """The paper extends Lunar Lander and Acrobot. Without those, any of ARLBench's will do."""
-        entries = needing(self.data.samples("ARLBench"), "ARLBench's landscapes", GET_ARLBENCH)
+        entries = self.arlbench()
         return [e for e in entries if "lunar_lander" in e.task or "acrobot" in e.task] or entries
 
 
@@ -105,16 +107,3 @@ def tested(landscape: Landscape, options: dict[str, Any]) -> pd.DataFrame:
     if surrogate.searches:
         return pd.DataFrame(surrogate.searches)[[*METRICS, "trials_rmse"]]
     return pd.DataFrame([surrogate.quality.fold_means])
-
-
-def medians(
-    table: pd.DataFrame, by: str | list[str], columns: Sequence[str] = METRICS
-) -> pd.DataFrame:
-    groups = table.groupby(by, sort=False)
-    found = groups[list(columns)].median()
-    return found.assign(landscapes=groups["landscape"].nunique()).reset_index()
-
-
-def by_measure(table: pd.DataFrame, columns: Sequence[str] = METRICS) -> pd.DataFrame:
-    """For a panel of each measure."""
-    return table.melt([c for c in table if c not in (*columns, "trials_rmse")], columns, "measure")

@@ -1,7 +1,6 @@
 """How well surrogates predict: the paper's section 5.1 and appendix B."""
 
 import json
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +10,11 @@ from tunescape import analysis
 from tunescape.errors import InputError
 from tunescape.landscapes.landscape import Landscape
 from tunescape.landscapes.scale import Scale
-from tunescape.report import figures
 from tunescape.surrogates.metrics import measure
 from tunescape.surrogates.tuning_gain import gain
 from tunescape.workflows.studies.lab import (
     GET_ARLBENCH,
     GET_LCBENCH,
-    METRICS,
     PAPER_SEEDS,
     PAPER_SIZE,
     RL_SUITES,
@@ -25,10 +22,9 @@ from tunescape.workflows.studies.lab import (
     Finding,
     Lab,
     Outcome,
-    by_measure,
-    medians,
     needing,
 )
+from tunescape.workflows.studies.measures import METRICS, boxes, medians
 from tunescape.workflows.studies.units import Unit
 
 _PAPER_MODELS = ("rf", "xgb", "gp", "svm")
@@ -77,9 +73,7 @@ def quality(lab: Lab) -> Outcome:
             paper = f"On {suite}, RMSE is {word} on the best tenth than on all"
             here = f"{top:.3f} against {everywhere:.3f}"
             findings.append(Finding(paper, here, word, (top > everywhere) == (word == "higher")))
-    drawn = {
-        "suites": partial(figures.boxes, by_measure(fits), "suite", "value", "data", "measure")
-    }
+    drawn = {"suites": boxes(fits, "suite", "data")}
     return Outcome(tables | {"fits": fits}, drawn, findings, len(tables))
 
 
@@ -100,9 +94,7 @@ def models(lab: Lab) -> Outcome:
         findings.append(
             Finding(paper, f"RMSE {gp:.3f} against {rf:.3f}", "at most 25% worse", gp < 1.25 * rf)
         )
-    drawn = {
-        "models": partial(figures.boxes, by_measure(fits), "suite", "value", "model", "measure")
-    }
+    drawn = {"models": boxes(fits, "suite", "model")}
     return Outcome({"medians": summary, "fits": fits}, drawn, findings)
 
 
@@ -128,7 +120,7 @@ def tunability(lab: Lab) -> Outcome:
 
 def metrics(lab: Lab) -> Outcome:
     """Final, maximum and AUC performance as targets (Figure 12)."""
-    entries = needing(lab.data.samples("ARLBench"), "ARLBench's landscapes", GET_ARLBENCH)
+    entries = lab.arlbench()
     fits = lab.shelf.table(
         [
             lab.fit(lab.cut(e.landscape), {"metric": metric, "landscape": e.name}, metric=metric)
@@ -142,7 +134,7 @@ def metrics(lab: Lab) -> Outcome:
     paper = "AUC is predicted best, then the maximum, then the final score"
     return Outcome(
         {"medians": summary, "fits": fits},
-        {"metrics": partial(figures.boxes, by_measure(fits), "metric", "value", facet="measure")},
+        {"metrics": boxes(fits, "metric")},
         [Finding(paper, here, "that order", list(tau.index) == ["auc", "max", "final"])],
     )
 
@@ -172,7 +164,7 @@ def yahpo(lab: Lab) -> Outcome:
         here = f"Spearman {found['rf']:.2f} held out, against {found['YAHPO']:.2f} on its own data"
         paper = "The forests rank LCBench about as well as YAHPO Gym"
         findings.append(Finding(paper, here, "within 0.05", found["rf"] > found["YAHPO"] - 0.05))
-    drawn = {"yahpo": partial(figures.boxes, by_measure(fits), "model", "value", facet="measure")}
+    drawn = {"yahpo": boxes(fits, "model")}
     return Outcome({"medians": summary, "fits": fits}, drawn, findings)
 
 

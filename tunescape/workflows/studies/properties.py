@@ -1,7 +1,7 @@
 """What makes landscapes hard: the paper's section 6, and appendices C and G to I."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import pandas as pd
 from sklearn.neighbors import NearestNeighbors
@@ -9,16 +9,17 @@ from sklearn.neighbors import NearestNeighbors
 from tunescape import analysis
 from tunescape.landscapes.landscape import Landscape
 from tunescape.report import figures
+from tunescape.workflows.studies.data import Entry
 from tunescape.workflows.studies.lab import (
     GET_ARLBENCH,
     PAPER_SEEDS,
     Finding,
     Lab,
     Outcome,
-    medians,
     needing,
     seed_counts,
 )
+from tunescape.workflows.studies.measures import medians
 from tunescape.workflows.studies.units import Unit
 
 
@@ -73,14 +74,8 @@ def noise(lab: Lab) -> Outcome:
     if ("ARLBench", PAPER_SEEDS) in summary.index:
         middle, most = summary.loc["ARLBench", PAPER_SEEDS]
         paper = "At three seeds, ARLBench's intervals have a median width of 5% and reach 57%"
-        findings.append(
-            Finding(
-                paper,
-                f"{middle:.1%} and {most:.0%}",
-                "a median of 2.5 to 10%",
-                0.025 < middle < 0.1,
-            )
-        )
+        here = f"{middle:.1%} and {most:.0%}"
+        findings.append(Finding(paper, here, "a median of 2.5 to 10%", 0.025 < middle < 0.1))
     if len(rl := tests[tests["suite"] == "ARLBench"].dropna()):
         paper = "Levene's test rejects equal noise in nearly every case"
         rejected = rl["p"] < 0.05
@@ -141,21 +136,20 @@ def mapped(landscape: Landscape) -> pd.DataFrame:
     return places.assign(**{"nearest score": places["score"].to_numpy()[nearest]})
 
 
-def _each(lab: Lab, *functions: Any, fewest_seeds: int = 1) -> list[pd.DataFrame]:
+def _each(
+    lab: Lab, *functions: Callable[[Landscape], pd.DataFrame], fewest_seeds: int = 1
+) -> list[pd.DataFrame]:
     """On every random sample. Reduced spaces count as a suite of their own."""
-    entries = [entry for entry in lab.data.entries if not entry.optimizer]
-    entries = [entry for entry in entries if len(entry.landscape.seeds) >= fewest_seeds]
-    what = "a landscape of random configurations" + f" and {fewest_seeds} seeds" * (
-        fewest_seeds > 1
-    )
-    units = [
-        Unit(
-            function,
-            {"landscape": lab.cut(entry.landscape)},
-            {"suite": "reduced" if entry.is_reduced else entry.suite, "landscape": entry.name},
-        )
-        for entry in needing(entries, what, GET_ARLBENCH)
-        for function in functions
+    entries = [
+        entry
+        for entry in lab.data.entries
+        if not entry.optimizer and len(entry.landscape.seeds) >= fewest_seeds
     ]
-    lab.shelf.require(units)  # all at once, so that one array on SLURM does them
-    return [lab.shelf.table([unit for unit in units if unit.function is f]) for f in functions]
+    seeds = f" and {fewest_seeds} seeds" if fewest_seeds > 1 else ""
+    needing(entries, f"a landscape of random configurations{seeds}", GET_ARLBENCH)
+
+    def unit(function: Callable[[Landscape], pd.DataFrame], entry: Entry) -> Unit:
+        labels = {"suite": "reduced" if entry.is_reduced else entry.suite, "landscape": entry.name}
+        return Unit(function, {"landscape": lab.cut(entry.landscape)}, labels)
+
+    return lab.shelf.tables([[unit(each, entry) for entry in entries] for each in functions])

@@ -84,20 +84,14 @@ def _compared(predictions: pd.DataFrame, scales: dict[str, Scale], setting: str)
     errors = table["rmse"].unstack(sort=False).rename_axis(columns=None)
     n_won = errors.drop(columns="auto").idxmin(axis=1).isin(_TREES).sum()
     paper = f"{setting}, gradient boosting or the forest has the least RMSE"
+    here = f"on {n_won} of {len(errors)}"
     return Outcome(
         {"RMSE": errors.reset_index(), "with paired tests": table.reset_index()},
         {
             name: partial(figures.predicted_against_true, rows, "regressor")
             for name, rows in groups.items()
         },
-        [
-            Finding(
-                paper,
-                f"on {n_won} of {len(errors)}",
-                "on three quarters",
-                n_won >= 0.75 * len(errors),
-            )
-        ],
+        [Finding(paper, here, "on three quarters", n_won >= 0.75 * len(errors))],
     )
 
 

@@ -43,45 +43,49 @@ class UnfinishedError(Exception):
 class Shelf:
     out: Path
 
-    def require(self, units: Sequence[Unit]) -> None:
-        if lacking := [unit for unit in units if not self._has(unit)]:
-            raise UnfinishedError(lacking)
-
     def table(self, units: Sequence[Unit]) -> pd.DataFrame:
         """Every unit's rows with its labels. One that the data did not allow has none."""
-        self.require(units)
-        parts = []
-        for unit in units:
-            rows, note = parquet.from_bytes(self._path(unit).read_bytes())
-            if note["refused"]:
-                log.warning("%s: %s", ", ".join(map(str, unit.labels.values())), note["refused"])
-            else:
-                table = rows.to_pandas()
-                parts.append(table.assign(**unit.labels)[[*unit.labels, *table]])
-        if not parts:
-            raise InputError("none of the landscapes allows this study")
-        return pd.concat(parts, ignore_index=True)
+        return self.tables([units])[0]
 
-    def do(self, *units: Unit) -> None:
-        for unit in units:
-            if not self._has(unit):
-                try:
-                    table, refused = unit.function(**unit.arguments), None
-                except InputError as error:
-                    table, refused = pd.DataFrame(), str(error)
-                rows = pa.Table.from_pandas(table, preserve_index=False)
-                with files.replacing(self._path(unit)) as draft:
-                    draft.write_bytes(parquet.to_bytes(rows, {"refused": refused}))
+    def tables(self, groups: Sequence[Sequence[Unit]]) -> list[pd.DataFrame]:
+        """What they lack is asked for all at once, so that one array on SLURM does it."""
+        stored = {unit: self._read(unit) for units in groups for unit in units}
+        if lacking := [unit for unit, found in stored.items() if not found]:
+            raise UnfinishedError(lacking)
+        return [_joined({unit: stored[unit] for unit in units}) for units in groups]
+
+    def do(self, unit: Unit) -> None:
+        if self._read(unit):  # a requeued task goes through its units again
+            return
+        try:
+            table, refused = unit.function(**unit.arguments), None
+        except InputError as error:
+            table, refused = pd.DataFrame(), str(error)
+        rows = pa.Table.from_pandas(table, preserve_index=False)
+        with files.replacing(self._path(unit)) as draft:
+            draft.write_bytes(parquet.to_bytes(rows, {"refused": refused}))
 
     def _path(self, unit: Unit) -> Path:
         return self.out / UNITS / f"{unit.key}.parquet"
 
-    def _has(self, unit: Unit) -> bool:
+    def _read(self, unit: Unit) -> tuple[pa.Table, dict[str, Any]] | None:
         try:
-            parquet.from_bytes(self._path(unit).read_bytes())
+            return parquet.from_bytes(self._path(unit).read_bytes())
         except (FileNotFoundError, parquet.DamagedError):
-            return False
-        return True
+            return None
+
+
+def _joined(stored: dict[Unit, Any]) -> pd.DataFrame:
+    parts = []
+    for unit, (rows, note) in stored.items():
+        if note["refused"]:
+            log.warning("%s: %s", ", ".join(map(str, unit.labels.values())), note["refused"])
+        else:
+            table = rows.to_pandas()
+            parts.append(table.assign(**unit.labels)[[*unit.labels, *table]])
+    if not parts:
+        raise InputError("none of the landscapes allows this study")
+    return pd.concat(parts, ignore_index=True)
 
 
 def _content(value: Any) -> Any:
