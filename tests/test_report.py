@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from ConfigSpace import ConfigurationSpace, ForbiddenEqualsClause
 from playwright.sync_api import sync_playwright
 
 import tunescape
@@ -16,7 +17,8 @@ from tests.helpers import contents
 from tests.synthetic import landscape_of, random_configs
 from tunescape import report, surrogates, workflows
 from tunescape.cli import main
-from tunescape.report import figures, findings
+from tunescape.report import figures, findings, summary
+from tunescape.workflows.subject import Subject
 
 TAG = "<img/src=//a.invalid/x>"
 CHOICES = ["</script><b>", "a\"\\'{{7*7}}", "constructor"]
@@ -81,7 +83,9 @@ def written(tmp_path_factory):
         workflows.explain(folder, position=position, surrogate=replace(model, **other), **checked)
     before = contents(folder)
     page = report.write(folder, out, surrogate=model)
-    return SimpleNamespace(page=page, out=out, folder=folder, before=before, landscape=landscape)
+    return SimpleNamespace(
+        page=page, out=out, folder=folder, before=before, landscape=landscape, model=model
+    )
 
 
 @pytest.fixture
@@ -130,6 +134,15 @@ def test_only_ground_truth_on_the_same_metric_and_scale_is_shown(written):
     assert path.query("group == 'real training'")["score"].iloc[-1] == 0.9
     assert "Left out: 2 results" in part.paragraphs[0]
     assert "Real training has checked it in 5 places" in written.page.lead[2].finding
+
+
+def test_a_check_of_one_surrogate_does_not_vouch_for_another(written, monkeypatch):
+    monkeypatch.setattr(surrogates, "refits", lambda *_: [])
+    quality = written.model.quality
+    other = replace(written.model, quality=replace(quality, predicted=quality.predicted + 0.01))
+    stored = list(workflows.stored_results(written.folder).values())
+    found = findings.Findings.of(Subject.of(written.folder, surrogate=other), stored)
+    assert summary.trust(found).finding.endswith("not checked it, only another surrogate.")
 
 
 def test_the_landscape_folder_is_left_as_it_was(written):
@@ -192,6 +205,16 @@ def test_constant_scores_crown_nothing(tmp_path):
     assert [part.headline for part in page.lead] == ["All tie", "Not known", "Measurements only"]
     assert "nothing to learn" in missing(page)["Partial dependence"]
     assert {"Reachability", "Map"} <= set(missing(page))
+
+
+def test_a_space_with_forbidden_combinations_shows_its_measurements(tmp_path):
+    space = ConfigurationSpace({"x": (0, 20), "kind": ["a", "b", "c"]})
+    space.add(ForbiddenEqualsClause(space["kind"], "c"))
+    table = pd.DataFrame({"x": range(12), "kind": ["a", "b"] * 6, "loss": range(1, 13)})
+    table.to_csv(tmp_path / "t.csv", index=False)
+    page = report.write(tmp_path / "t.csv", tmp_path / "r.html", score="loss", space=space)
+    assert page.lead[0].headline == "#0 leads"
+    assert "forbids some combinations" in missing(page)["How far to trust it"]
 
 
 def test_one_hyperparameter_and_an_exploded_run(tmp_path, two_refits):

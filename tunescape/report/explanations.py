@@ -124,7 +124,9 @@ def _agreement(result: Result, place: str) -> str:
         return ""
     row = (table[table["at"] == place] if place and "at" in table else table).iloc[0]
     shares = [f"{key} {share:.0%}" for key, share in row.filter(like="top-").dropna().items()]
-    agreement = f" Agreement with it: {', '.join(shares)}." * bool(shares)
+    n_pooled = len(result.about["at"]) if place and "at" not in table else 1
+    over = f", over all {n_pooled} paths" if n_pooled > 1 else ""
+    agreement = f" Agreement with it{over}: {', '.join(shares)}." * bool(shares)
     return f"Real training has {counted(result.about['n_seeds'], 'seed')}.{agreement}"
 
 
@@ -148,7 +150,8 @@ def dependence(found: Findings) -> Section:
 def _curve(space: ConfigurationSpace, rows: pd.DataFrame, ends: tuple[float, float]) -> Figure:
     item = space[rows["hyperparameter"].iloc[0]]
     numerical, x = isinstance(item, NumericalHyperparameter), as_column(item.name)
-    table = rows.assign(**{x: rows["value"].map(float if numerical else label)})
+    values = rows["value"].map(float if numerical else label)
+    table = pd.DataFrame({x: values, "score": rows["score"]})
     log_x = getattr(item, "log", False)
     chart = figures.lines(table, x, "score", log_x=log_x, y_range=ends)
     return Figure(chart.properties(height=150))

@@ -39,12 +39,7 @@ class Findings:
     def of(cls, subject: Subject, stored: list[Result]) -> "Findings":
         landscape, metric = subject.landscape, subject.metric
         ranked = analysis.bootstrap_intervals(landscape, metric).loc[landscape.ranking(metric)]
-        surrogate, refits, obstacle = None, [], ""
-        try:
-            surrogate = subject.surrogate
-            refits = surrogates.refits(surrogate, landscape, 5 if len(ranked) <= _MANY else 2)
-        except InputError as error:  # too few configurations, or no difference between them
-            obstacle = str(error)
+        surrogate, refits, obstacle = _modelled(subject, 5 if len(ranked) <= _MANY else 2)
         with_runs = [result for result in stored if "agreement" in result.tables]
         alike = metric, asdict(landscape.scale)
         truths = [r for r in with_runs if (r.about["metric"], r.about["scale"]) == alike]
@@ -87,6 +82,18 @@ class Findings:
             return "The surrogate cannot be relied on, so what it says here may be chance."
         return ""
 
+    @property
+    def checks(self) -> list[Result]:
+        """The truths that were compared with this very surrogate, as its held-out metrics tell."""
+        assert self.surrogate
+        own = self.surrogate.quality.held_out
+
+        def is_own(result: Result) -> bool:
+            fit = result.tables["surrogate's fit"].loc[0, list(own._fields)]
+            return np.allclose(fit.astype(float), own, equal_nan=True)
+
+        return list(filter(is_own, self.truths))
+
     @cached_property
     def decomposition(self) -> Decomposition:
         assert self.surrogate
@@ -119,6 +126,18 @@ class Findings:
 
     def _fanova(self, predict: Callable) -> Decomposition:
         return analysis.fanova(predict, self.landscape.space, _SOBOL_SAMPLES)
+
+
+def _modelled(subject: Subject, n_refits: int) -> tuple[Surrogate | None, list[Callable], str]:
+    """As much as can be had of a surrogate and its refits, and why that is not all."""
+    if subject.landscape.space.forbidden_clauses:
+        return None, [], "the space forbids some combinations, which its analyses cannot avoid"
+    surrogate = None
+    try:
+        surrogate = subject.surrogate
+        return surrogate, surrogates.refits(surrogate, subject.landscape, n_refits), ""
+    except InputError as error:  # too few configurations, or no difference between them
+        return surrogate, [], str(error)
 
 
 def as_column(name: str) -> str:

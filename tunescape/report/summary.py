@@ -185,9 +185,10 @@ def _stability(found: Findings) -> str:
 
 
 def _checked(found: Findings) -> str:
-    if not found.truths:
-        return "Real training has not checked it."
-    agreement = pd.concat(result.tables["agreement"] for result in found.truths)
+    if not found.checks:
+        others = ", only another surrogate" if found.truths else ""
+        return f"Real training has not checked it{others}."
+    agreement = pd.concat(result.tables["agreement"] for result in found.checks)
     hits = agreement.reindex(columns=["top-1"])["top-1"].dropna()
     checks = f"Real training has checked it in {counted(len(agreement), 'place')}"
     return (
