@@ -1,16 +1,15 @@
 """What a report leads with: the best configurations, what matters, and how far to trust that."""
 
-import re
-
 import pandas as pd
 
-from tunescape import analysis
 from tunescape.landscapes.landscape import Status, has_result
 from tunescape.report import figures
 from tunescape.report.drawing import label
 from tunescape.report.findings import Findings
-from tunescape.report.page import Figure, Section, counted
+from tunescape.report.page import Figure, Section
 from tunescape.surrogates.examples import FEWEST_CONFIGS
+from tunescape.wording import counted
+from tunescape.workflows.methods import shared_top
 
 MOST_HYPERPARAMETERS = 12  # in a figure
 _N_BEST = 5
@@ -152,7 +151,7 @@ def trust(found: Findings) -> Section:
         reason = found.no_surrogate
         return Section(title, missing=reason, headline="Measurements only", finding=reason)
     quality = found.surrogate.quality
-    headline, *limits = re.split(r": |, (?=not )", quality.verdict.partition(". ")[0], maxsplit=1)
+    caveats = [f"{quality.caveat.capitalize()}."] if quality.caveat else []
     checks = [_stability(found), _checked(found)]
     table = quality.table.map(_decimals).T.rename(_QUALITIES)
     origin = "fitted for this page" if found.fitted_here else "fitted beforehand"
@@ -164,8 +163,8 @@ def trust(found: Findings) -> Section:
         title,
         [model, " ".join(checks)],
         table=table,
-        headline=headline,
-        finding=" ".join([*(f"{limit.capitalize()}." for limit in limits), *checks]),
+        headline=quality.trust.value,
+        finding=" ".join(caveats + checks),
         warning=found.warning,
     )
 
@@ -173,21 +172,23 @@ def trust(found: Findings) -> Section:
 def _stability(found: Findings) -> str:
     if not found.refits:
         return f"Its stability is untested: {found.obstacle}."
-    whole, refitted = found.decomposition.effects["total"], found.refitted_effects
-    shared = pd.DataFrame(analysis.importance_agreement(whole, each["total"]) for each in refitted)
+    refitted = [effects["total"] for effects in found.refitted_effects]
+    shared = shared_top(found.decomposition.effects["total"], refitted)
     if "top-1" not in shared:
         return "With one hyperparameter there is no ranking to test."
-    three = f" They share {shared['top-3'].mean():.0%} of the top 3." if "top-3" in shared else ""
+    n_same = round(shared["top-1"] * len(refitted))
+    three = f" They share {shared['top-3']:.0%} of the top 3." if "top-3" in shared else ""
     return (
-        f"Of {len(shared)} refits on 80% of the configurations, {shared['top-1'].sum():.0f} "
+        f"Of {len(refitted)} refits on 80% of the configurations, {n_same} "
         f"put the same hyperparameter first.{three}"
     )
 
 
 def _checked(found: Findings) -> str:
-    if not found.truths:
-        return "Real training has not checked it."
-    agreement = pd.concat(result.tables["agreement"] for result in found.truths)
+    if not found.checks:
+        others = ", only another surrogate" if found.truths else ""
+        return f"Real training has not checked it{others}."
+    agreement = pd.concat(result.tables["agreement"] for result in found.checks)
     hits = agreement.reindex(columns=["top-1"])["top-1"].dropna()
     checks = f"Real training has checked it in {counted(len(agreement), 'place')}"
     return (
