@@ -145,7 +145,7 @@ def row(published):
     kinds = [batch_sizes(configs), *configs.filter(["buffer_prio_sampling"])]
     for kind, members in configs.groupby(kinds):
         groups.append(time_group(published.select(members.index)))
-        print(kind, {part: round(value, 2) for part, value in groups[-1].items()}, file=sys.stderr)
+        print(kind, f"{ratio(groups[-1]):.2f}x", file=sys.stderr)
     total, ratios = sum(groups, Counter()), sorted(map(ratio, groups))
     return {
         "Task": f"`{published.task.name}`",

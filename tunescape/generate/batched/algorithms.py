@@ -13,7 +13,7 @@ from tunescape.generate.batched import dqn, ppo, sac
 from tunescape.generate.batched.distributions import Categorical
 from tunescape.generate.batched.environments import Environment
 from tunescape.generate.batched.off_policy import OffPolicy
-from tunescape.generate.batched.runs import Algorithm
+from tunescape.generate.batched.runs import Algorithm, n_bytes
 from tunescape.generate.schedule import blocks_per_checkpoint, run_length
 
 HYPERPARAMETERS: dict[str, Any] = {
@@ -67,12 +67,10 @@ def bytes_per_run(shape: Mapping[str, Any]) -> int:
     learner, episodes, _ = jax.eval_shape(algorithm.agent.start, jax.random.key(0))
     replay = jax.eval_shape(algorithm.empty_replay, episodes)
     n_samples = max(algorithm.steps_per_iteration, shape["n_eval_episodes"])
-    per_sample = 4 * _size(episodes) // shape["n_envs"] + 4 * (2 * shape["hidden_size"] + 32)
+    per_sample = 4 * n_bytes(episodes) // shape["n_envs"] + 4 * (2 * shape["hidden_size"] + 32)
     batch_size = shape.get("minibatch_size") or shape["buffer_batch_size"]
     per_hidden_unit = 64 if shape["algorithm"] == "sac" else 32
     update = batch_size * per_hidden_unit * shape["hidden_size"]
-    return 3 * _size(learner) + _size(replay) + n_samples * per_sample + update
-
-
-def _size(tree: Any) -> int:
-    return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree))
+    if isinstance(algorithm, OffPolicy):  # a random word for each transition that is drawn
+        update += 4 * algorithm.n_blocks * algorithm.gradient_steps * batch_size
+    return 3 * n_bytes(learner) + n_bytes(replay) + n_samples * per_sample + update

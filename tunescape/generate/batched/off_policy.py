@@ -78,7 +78,7 @@ class OffPolicy:
         agent, environment = self.agent, self.agent.environment
         n_steps = self.n_blocks * self.train_freq
         start = count * n_steps
-        noise_key, step_key, reset_key, learn_key = jax.random.split(key, 4)
+        noise_key, step_key, reset_key, draw_key, update_key = jax.random.split(key, 5)
         restart = environment.restarter(reset_key, n_steps, agent.n_envs)
         steps = (
             1 + jnp.arange(n_steps),
@@ -86,8 +86,8 @@ class OffPolicy:
             jax.random.split(step_key, (n_steps, agent.n_envs)),
         )
 
-        def block(state: State, inputs: tuple[Any, Array]) -> tuple[State, None]:
-            steps, key = inputs
+        def block(state: State, inputs: tuple[Any, Any]) -> tuple[State, None]:
+            steps, draws = inputs
             learner = state.learner
 
             def step(episodes: Episodes, inputs: Any) -> tuple[Episodes, Transitions]:
@@ -102,11 +102,13 @@ class OffPolicy:
 
             episodes, played = jax.lax.scan(step, state.episodes, steps)
             state = self.remember(state._replace(episodes=episodes), played, hyperparameters)
-            return self.learn(state, hyperparameters, key, time=start + steps[0][-1]), None
+            return self.learn(state, hyperparameters, draws, time=start + steps[0][-1]), None
 
         blocks = jax.tree.map(lambda leaf: leaf.reshape(self.n_blocks, -1, *leaf.shape[1:]), steps)
-        keys = jax.random.split(learn_key, (self.n_blocks, 2))
-        return jax.lax.scan(block, state, (blocks, keys))[0]
+        # Drawn where it is used, a word would be drawn again for each number of its transition.
+        bits = jax.random.bits(draw_key, (self.n_blocks, self.gradient_steps, self.batch_size))
+        update_keys = jax.random.split(update_key, bits.shape[:2])
+        return jax.lax.scan(block, state, (blocks, (bits, update_keys)))[0]
 
     def remember(self, state: State, played: Transitions, hyperparameters: Any) -> State:
         """`played` has the step as its first axis."""
@@ -116,21 +118,20 @@ class OffPolicy:
             learner = learner._replace(normalizer=learner.normalizer.updated(played.observation))
         return State(learner, episodes, replay.add(played, self._size(hyperparameters)))
 
-    def learn(self, state: State, hyperparameters: Any, keys: Array, time: Array) -> State:
+    def learn(self, state: State, hyperparameters: Any, draws: Any, time: Array) -> State:
         agent, size = self.agent, self._size(hyperparameters)
         learning = time > agent.idle_steps(hyperparameters)
-        # Drawn inside the loop, each word would be drawn again for every number of its transition.
-        bits = jax.random.bits(keys[0], (self.gradient_steps, self.batch_size))
 
         def update(index: Array, before: tuple[Any, Replay]) -> tuple[Any, Replay]:
             learner, replay = before
-            slots, weights = replay.draw(bits[index], size, hyperparameters.buffer_beta)
+            bits, update_key = (each[index] for each in draws)
+            slots, weights = replay.draw(bits, size, hyperparameters.buffer_beta)
             batch = replay.fetch(slots, len(state.episodes.observation))
             batch = batch._replace(
                 observation=learner.normalizer(batch.observation),
                 next_observation=learner.normalizer(batch.next_observation),
             )
-            noise = agent.update_noise(jax.random.fold_in(keys[1], index), self.batch_size)
+            noise = agent.update_noise(update_key, self.batch_size)
             # Until a lane learns, Adam makes nothing of its zero gradients. That leaves only single
             # numbers to hold back: the counts of steps, and SAC's temperature.
             updated, errors = agent.update(

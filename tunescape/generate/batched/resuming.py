@@ -14,7 +14,7 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from tunescape.errors import TunescapeError
-from tunescape.generate.batched.runs import State
+from tunescape.generate.batched.runs import State, n_bytes
 from tunescape.landscapes import files
 
 # Thousands of lanes take minutes to save. Past this, the wait between snapshots grows in step.
@@ -74,8 +74,7 @@ class Resumer:
         self._last_saved = time.monotonic()
 
     def _is_time_to_save(self, states: State) -> bool:
-        n_bytes = sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(states))
-        cost = len(self._paths) * _SECONDS_PER_FILE + n_bytes / _BYTES_PER_SECOND
+        cost = len(self._paths) * _SECONDS_PER_FILE + n_bytes(states) / _BYTES_PER_SECOND
         wait = self._seconds * max(1, cost / _CHEAP_SAVE_SECONDS)
         return time.monotonic() - self._last_saved >= wait
 

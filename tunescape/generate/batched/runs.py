@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
+import jax
 from jaxtyping import Array
 
 from tunescape.generate.batched.environments import Environment, Episodes
@@ -45,3 +46,7 @@ class Algorithm(Protocol):
     def __hash__(self) -> int: ...
     def empty_replay(self, episodes: Episodes) -> Any: ...
     def iterate(self, state: State, hyperparameters: Any, key: Array, count: Array) -> State: ...
+
+
+def n_bytes(tree: Any) -> int:
+    return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree))
