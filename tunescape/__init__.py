@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from tunescape.landscapes.landscape import Landscape
     from tunescape.landscapes.loading import import_file, load
     from tunescape.landscapes.scale import Scale
+    from tunescape.landscapes.shipped import example
     from tunescape.landscapes.tasks import load_task
 
 __version__ = "0.3.0"
@@ -18,6 +19,7 @@ __all__ = [
     "Landscape",
     "Scale",
     "TunescapeError",
+    "example",
     "export",
     "import_file",
     "load",
@@ -30,6 +32,7 @@ __getattr__ = exports(
         "landscapes.landscape": ["Landscape"],
         "landscapes.loading": ["import_file", "load"],
         "landscapes.scale": ["Scale"],
+        "landscapes.shipped": ["example"],
         "landscapes.tasks": ["load_task"],
     },
 )

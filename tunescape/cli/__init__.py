@@ -14,6 +14,7 @@ from tunescape.errors import InputError, TunescapeError, unknown
 
 # Each imports what it needs when it runs, so that help is quick.
 COMMANDS = {
+    "example": exchange.example,
     "generate": training.generate,
     "status": training.status,
     "wait": training.wait,

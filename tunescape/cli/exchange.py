@@ -2,7 +2,32 @@
 
 import tunescape
 from tunescape import configs
-from tunescape.cli.common import READING_KEYS, as_task, described, given, loaded, require, take
+from tunescape.cli.common import (
+    READING_KEYS,
+    as_task,
+    described,
+    given,
+    loaded,
+    print_best,
+    require,
+    take,
+)
+
+
+def example(arguments: dict[str, str]) -> None:
+    """Copy a real Acrobot PPO landscape into a folder, to try the analyses without training.
+
+    usage: tunescape example out=DIR [design=sample]
+
+    It has 512 configurations x 3 seeds. What DIR holds already is kept. This adds two seeds:
+
+      tunescape generate task=cc_acrobot_ppo configs=DIR/published.csv n_configs=512 \\
+          n_seeds=5 out=DIR
+    """
+    require(arguments, "out", optional=("design",))
+    landscape = tunescape.example(**arguments)
+    print(f"{landscape}\nwritten to {arguments['out']}")
+    print_best(landscape)
 
 
 def import_(arguments: dict[str, str]) -> None:
