@@ -3,6 +3,7 @@
 import sys
 import time
 
+import numpy as np
 import pandas as pd
 
 import tunescape
@@ -40,6 +41,10 @@ def tiny_command(out, **changes):
 
 def command(name, **keys):
     return [sys.executable, "-m", "tunescape", name, *(f"{k}={v}" for k, v in keys.items())]
+
+
+def by_lane(shape, n_lanes, **changes):
+    return {name: np.resize(value, n_lanes) for name, value in (shape | changes).items()}
 
 
 def wait_for(condition, pause=0.002):

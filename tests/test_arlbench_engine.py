@@ -20,7 +20,10 @@ def environment():
     return Arlbench().prepared(for_gpus=False).environment
 
 
-def test_sac_follows_the_published_protocol_and_a_crash_fails_one_run(environment, tmp_path):
+def test_sac_follows_the_published_protocol_and_a_crash_fails_one_run(
+    environment, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")  # the runs are short
     task = tunescape.load_task("cc_pendulum_sac", **SHORT)
     table = pd.DataFrame(
         {

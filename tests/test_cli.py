@@ -10,7 +10,9 @@ from tests.helpers import contents, tiny_arguments
 from tunescape.cli import COMMANDS, main
 
 
-def test_generate_shows_progress_and_the_best_configurations(unbroken, tmp_path, capsys):
+def test_generate_shows_progress_and_the_best_configurations(
+    unbroken, tmp_path, capsys, kept_workers
+):
     out = tmp_path / "odd [name], ${x}=1"
     assert main(tiny_arguments(out)) == 0
     printed = capsys.readouterr()

@@ -3,7 +3,6 @@
 `reader.py` scales them down. A block or a command that nothing here knows fails its page.
 """
 
-import importlib.util
 import os
 import re
 import shlex
@@ -36,6 +35,7 @@ RUN_UNTIL_THE_DOWNLOAD = {
     "tunescape study study=quality data=runs,arlbench:cc_acrobot_ppo,lcbench:higgs quick=true "
     "out=studies",
 }
+BENCHMARK = "python -m benchmarks"
 PAGES_WITH_DIAGRAMS = {"architecture.md"}  # in blocks without a language
 
 
@@ -65,8 +65,8 @@ def run(words):
         shutil.copy(*words[1:])
     elif words[0].startswith("slurm/"):
         run(command_of_script(words))
-    elif line.startswith("python -m benchmarks"):
-        check_benchmark(words[2], re.findall(r"--[\w-]+", line))
+    elif line.startswith(BENCHMARK):
+        check_benchmark(line)
     else:
         pytest.fail(f"nothing runs `{line}`")
 
@@ -78,12 +78,12 @@ def command_of_script(words):
     return subprocess.check_output(words, text=True, env={"PATH": os.curdir}).splitlines()
 
 
-def check_benchmark(module, options):
+def check_benchmark(line):
     """They take minutes to hours, so this is all: it exists, and its source has the options."""
-    path = Path(importlib.util.find_spec(module).origin)
-    sources = path.parent.rglob("*.py") if path.stem == "__init__" else [path]
-    source = "".join(map(Path.read_text, sources))
-    assert [option for option in options if f'"{option}"' not in source] == [], module
+    path = ROOT.joinpath(*line.split()[2].split("."))
+    files = path.rglob("*.py") if path.is_dir() else [path.with_suffix(".py")]
+    source = "".join(map(Path.read_text, files))
+    assert [flag for flag in re.findall(r"--[\w-]+", line) if f'"{flag}"' not in source] == [], line
 
 
 @pytest.fixture(scope="module")
@@ -136,8 +136,10 @@ def anchors(page):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_links_lead_somewhere(page):
-    for token in (child for token in tokens(page) for child in token.children or []):
+def test_the_links_and_the_benchmarks_in_the_text_exist(page):
+    for token in (child for block in tokens(page) for child in block.children or []):
+        if token.type == "code_inline" and token.content.startswith(BENCHMARK):
+            check_benchmark(token.content)
         link = token.attrGet("href") or token.attrGet("src")
         if link and not link.startswith("https://"):
             file, _, anchor = link.partition("#")

@@ -20,9 +20,12 @@ from tests.helpers import (
     generate_tiny,
     parts,
     stored_rows,
+    tiny_arguments,
     tiny_command,
     wait_for,
 )
+from tests.workers import kept
+from tunescape.cli import main
 from tunescape.generate.batched import engine
 from tunescape.generate.local import launch
 from tunescape.generate.local.devices import find_cores
@@ -36,13 +39,15 @@ def assert_same_landscape(folder, expected):
 
 
 @pytest.fixture(scope="module")
-def unbroken_slow(tmp_path_factory):
+def unbroken_slow(tmp_path_factory, unbroken):
+    """After `unbroken`, which compiles the same programs."""
     folder = tmp_path_factory.mktemp("slow")
-    subprocess.run(tiny_command(folder, **SLOW), check=True)
+    with kept():
+        assert main(tiny_arguments(folder, **SLOW)) == 0
     return folder
 
 
-def test_the_same_command_finishes_after_kills(unbroken_slow, tmp_path):
+def test_the_same_command_finishes_after_kills(unbroken_slow, tmp_path, kept_workers):
     # A shell's background job ignores SIGINT, and would hand that down.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     command = tiny_command(tmp_path, **SLOW)
@@ -58,7 +63,7 @@ def test_the_same_command_finishes_after_kills(unbroken_slow, tmp_path):
         assert process.wait() in (-signal.SIGKILL, 130)
         wait_for(lambda workers=workers: not any(map(is_alive, workers)))
     assert tunescape.load(tmp_path).counts()["missing"] > 0
-    subprocess.run(command, check=True)
+    assert main(tiny_arguments(tmp_path, **SLOW)) == 0
     assert len(stored_rows(tmp_path)) == N_CONFIGS * N_SEEDS
     assert_same_landscape(tmp_path, unbroken_slow)
 
@@ -78,7 +83,7 @@ def test_a_killed_worker_is_replaced(unbroken_slow, tmp_path):
     assert_same_landscape(tmp_path, unbroken_slow)
 
 
-def test_the_same_command_finishes_after_a_full_disk(unbroken, tmp_path):
+def test_the_same_command_finishes_after_a_full_disk(unbroken, tmp_path, kept_workers):
     disk, mount = tmp_path / "disk", ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
     disk.mkdir()
     small_disk = f"mount -t tmpfs -o size=32k tmpfs {disk}"
@@ -102,7 +107,7 @@ def test_two_processes_double_nothing_and_lose_nothing(unbroken, tmp_path):
     assert_same_landscape(tmp_path, unbroken)
 
 
-def test_a_damaged_part_is_named_set_aside_and_alone_redone(copy, unbroken, caplog):
+def test_a_damaged_part_is_named_set_aside_and_alone_redone(copy, unbroken, caplog, kept_workers):
     damaged, *healthy = parts(copy)
     n_lost = len(pd.read_parquet(damaged))
     damaged.write_bytes(damaged.read_bytes()[:-100])
@@ -117,17 +122,17 @@ def test_a_damaged_part_is_named_set_aside_and_alone_redone(copy, unbroken, capl
     assert_same_landscape(copy, unbroken)
 
 
-def test_compiled_programs_are_kept_and_cut_ones_are_mended(unbroken, tmp_path, monkeypatch):
+def test_compiled_programs_are_kept_and_cut_ones_are_mended(tmp_path, monkeypatch, quick_workers):
     cache = tmp_path / "cache"
     monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
-    generate_tiny(tmp_path / "first", n_configs=1, workers=1)
-    kept = list(cache.rglob("jit_advance-*"))
-    assert kept
-    for path in kept:
+    first = generate_tiny(tmp_path / "first", n_configs=1, workers=1)
+    programs = list(cache.rglob("jit_advance-*"))
+    assert programs
+    for path in programs:
         os.truncate(path, 10)
     landscape = generate_tiny(tmp_path / "out", n_configs=1, workers=1)
-    np.testing.assert_array_equal(landscape.returns, tunescape.load(unbroken).returns[:1])
-    assert all(path.stat().st_size > 10 for path in kept)
+    np.testing.assert_array_equal(landscape.returns, first.returns)
+    assert all(path.stat().st_size > 10 for path in programs)
 
 
 def use_faulty_workers(monkeypatch, condition, fault):
@@ -156,7 +161,9 @@ def test_lanes_shrink_when_memory_runs_out(fault, unbroken, tmp_path, monkeypatc
     np.testing.assert_array_equal(landscape.returns, tunescape.load(unbroken).returns[:2])
 
 
-def test_failed_runs_keep_their_error_and_are_tried_again(unbroken, tmp_path, monkeypatch):
+def test_failed_runs_keep_their_error_and_are_tried_again(
+    unbroken, tmp_path, monkeypatch, kept_workers
+):
     with monkeypatch.context() as patches:
         use_faulty_workers(patches, "seeds[0] == 1", "raise RuntimeError('cosmic ray')")
         with pytest.raises(tunescape.TunescapeError, match=r"4 runs failed.*cosmic ray"):

@@ -14,6 +14,8 @@ from tests.helpers import N_CONFIGS, N_SEEDS, TINY, contents, generate_tiny, par
 from tunescape.generate import generate
 from tunescape.generate.local.devices import Device, choose_lanes, gpu_devices, with_room_for
 
+pytestmark = pytest.mark.usefixtures("kept_workers")
+
 
 def test_every_run_is_stored_once_with_how_it_was_made(unbroken):
     landscape = tunescape.load(unbroken)
@@ -92,7 +94,7 @@ def test_a_diverged_run_is_a_result_and_scores_as_the_worst(tmp_path, monkeypatc
     assert contents(tmp_path) == before
 
 
-def test_any_gymnax_environment_learns_by_name(tmp_path):
+def test_any_gymnax_environment_learns_by_name(tmp_path, quick_workers):
     task = tunescape.load_task("gymnax_ppo", environment="Catch-bsuite", total_steps=40_000)
     landscape = generate(
         task, tmp_path, configs=pd.DataFrame({"learning_rate": [0, 3e-3]}), n_seeds=2

@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import gymnax
 import jax
@@ -14,6 +15,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from benchmarks.lunar_lander.draws import replay
+from tests.training import USUAL_EMITTERS
 from tunescape.generate.batched.environments import SHORTEST_EPISODE, Environment, Step
 from tunescape.generate.lunar_lander import (
     LanderState,
@@ -104,6 +106,16 @@ def test_continuous_throttle(action: tuple, expected: tuple) -> None:
     assert_allclose(LunarLanderContinuous().throttle(jnp.array(action)), expected, rtol=1e-6)
 
 
+class Flight(NamedTuple):
+    observation: jax.Array
+    state: LanderState
+    total: jax.Array = np.float32(0)
+    length: jax.Array = np.int32(0)
+    reward: jax.Array = np.float32(0)
+    terminated: jax.Array = np.False_
+    truncated: jax.Array = np.False_
+
+
 @pytest.fixture(scope="module")
 def fly() -> Callable:
     """Plays the first episode of `BATCH` continuous landers, through gymnax's own `step`."""
@@ -112,19 +124,20 @@ def fly() -> Callable:
     lander, params = gymnax.make("LunarLanderContinuous-v2")
 
     def episode(key: jax.Array, override: jax.Array, overridden: jax.Array, limit: int) -> tuple:
-        def step(carry: tuple[jax.Array, LanderState], key: jax.Array) -> tuple[tuple, tuple]:
-            observation, state = carry
-            action = jnp.where(overridden, override, continuous_heuristic(observation))
+        def step(flight: Flight) -> Flight:
+            action = jnp.where(overridden, override, continuous_heuristic(flight.observation))
             observation, state, reward, terminated, truncated, _ = lander.step(
-                key, state, action, params.replace(max_steps_in_episode=limit)
+                keys[flight.length],
+                flight.state,
+                action,
+                params.replace(max_steps_in_episode=limit),
             )
-            return (observation, state), (reward, terminated, truncated)
+            total, length = flight.total + reward, flight.length + 1
+            return Flight(observation, state, total, length, reward, terminated, truncated)
 
-        rewards, terminated, truncated = jax.lax.scan(
-            step, lander.reset(key, params), jax.random.split(key, 400)
-        )[1]
-        last = jnp.argmax(terminated | truncated)
-        return rewards.cumsum()[last], last + 1, rewards[last], truncated[last]
+        keys, start = jax.random.split(key, 400), Flight(*lander.reset(key, params))
+        end = jax.lax.while_loop(lambda now: ~(now.terminated | now.truncated), step, start)
+        return end.total, end.length, end.reward, end.truncated
 
     axes = (0, 0, 0, None)
     compiled = jax.jit(jax.vmap(jax.vmap(episode, axes), axes))
@@ -189,7 +202,7 @@ def test_nested_vmaps_reach_the_function_as_one_batch() -> None:
 
 def test_a_batch_function_compiles_to_one_cpu_kernel() -> None:
     """The hint is experimental in JAX. Were it dropped, only the speed would show it."""
-    compiled = jax.jit(across_lanes(direction)).lower(1.0).compile()
+    compiled = jax.jit(across_lanes(direction)).lower(1.0).compile(USUAL_EMITTERS)
     assert re.search(r" call\(.*xla_cpu_small_call", str(compiled.as_text()))
 
 

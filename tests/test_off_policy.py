@@ -13,7 +13,7 @@ from gymnax.environments import spaces
 from gymnax.environments.environment import Environment, EnvParams, EnvState
 
 import tunescape
-from tests.training import KEY, programs, shape_of, states
+from tests.training import KEY, USUAL_EMITTERS, programs, shape_of, states
 from tunescape.generate.batched.algorithms import algorithm_for, bytes_per_run, hyperparameters_for
 from tunescape.generate.batched.replay import Transitions
 from tunescape.generate.batched.wide_adam import wide_adam
@@ -228,7 +228,7 @@ def test_wide_adam_is_adam_and_goes_on_where_float32_s_sticks():
 def test_the_compiled_step_holds_no_copy_of_the_buffer(task):
     shape = shape_of(task, total_steps=10**6, hidden_size=8, buffer_prio_sampling=True)
     _, (train, arguments), _ = programs(shape, 4)
-    state, compiled = arguments[0], train.lower(*arguments).compile()
+    state, compiled = arguments[0], train.lower(*arguments).compile(USUAL_EMITTERS)
     assert jax.eval_shape(train, *arguments) == state
     priorities = state.replay.priorities.levels[0]
     assert compiled.memory_analysis().temp_size_in_bytes < priorities.size * 4 / 10

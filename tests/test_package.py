@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from uv import find_uv_bin
 
-from tests.helpers import tiny_command
+from tests.helpers import command, tiny_command
 
 ROOT = Path(__file__).parents[1]
 MAY_IMPORT = {
@@ -37,9 +37,10 @@ def test_the_wheel_alone_runs_the_main_job(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
     where = subprocess.check_output([sys.executable, "-c", "import tunescape; print(tunescape)"])
     assert str(tmp_path / "site") in where.decode()
+    assert b"512 configurations" in subprocess.check_output(command("example", out="example"))
     assert b"30 done" in subprocess.check_output(tiny_command("landscape"))
 
 
 def test_the_readme_and_ci_run_the_same_tests():
-    (command,) = re.findall(r"^.*pytest$", (ROOT / "README.md").read_text(), re.MULTILINE)
-    assert command in (ROOT / ".ci/run").read_text().splitlines()
+    (line,) = re.findall(r"^.*pytest$", (ROOT / "README.md").read_text(), re.MULTILINE)
+    assert line in (ROOT / ".ci/run").read_text().splitlines()

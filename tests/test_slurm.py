@@ -31,7 +31,7 @@ ONE_BATCH = {"configs": pd.DataFrame({"minibatch_size": [128]}), "n_seeds": 4}
 
 
 @pytest.fixture(autouse=True)
-def cluster(monkeypatch):
+def cluster(monkeypatch, kept_workers):
     monkeypatch.setenv("SLURM_CONF", os.environ["TUNESCAPE_TEST_SLURM"])
     yield
     slurm("scancel", "--user=root")

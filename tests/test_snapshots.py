@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 import tunescape
-from tests.helpers import command, wait_for
-from tests.training import by_lane, curves, shape_of
+from tests.helpers import by_lane, command, wait_for
+from tests.training import curves, shape_of
 from tunescape.generate import generate
 from tunescape.generate.batched import lanes
 from tunescape.generate.batched.resuming import Resumer
@@ -99,7 +99,7 @@ def test_new_runs_do_not_hold_up_those_that_resume():
     assert [len(group.take_batch()) for _ in range(3)] == [3, 4, 2]
 
 
-def test_a_killed_command_goes_on_from_its_snapshots_and_then_removes_them(tmp_path):
+def test_a_killed_command_goes_on_from_its_snapshots_and_then_removes_them(tmp_path, quick_workers):
     protocol = PROTOCOL | {"total_steps": 40_000}
     pd.DataFrame([SETTINGS]).to_csv(tmp_path / "configs.csv", index=False)
     keys = {"configs": tmp_path / "configs.csv", "n_seeds": 1, "out": tmp_path / "out"}

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from functools import partial
 
 import gymnax
 import jax
@@ -14,8 +15,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import tunescape
-from tests.helpers import PROTOCOL, TINY
-from tests.training import KEY, by_lane, curves, programs, shape_of
+from tests.helpers import PROTOCOL, TINY, by_lane
+from tests.training import KEY, USUAL_EMITTERS, curves, programs, shape_of
+from tests.workers import curves_from_a_worker
 from tunescape.generate import trigonometry
 from tunescape.generate.batched import evaluation, lanes, ppo
 from tunescape.generate.batched.algorithms import algorithm_for
@@ -31,12 +33,13 @@ LANDER = tunescape.load_task("box2d_continuous_lunar_lander_ppo", **PROTOCOL | {
 @pytest.mark.parametrize(
     "task", [TINY, pytest.param(LANDER, marks=pytest.mark.slow)], ids=lambda task: task.name
 )
-def test_a_run_depends_on_neither_its_lane_nor_its_neighbours(task, optimized):
-    shape = task.baseline | {"n_eval_episodes": 8 if task is TINY else 40}
-    first = curves(shape, [0, 1, 2, 3], learning_rate=[1e-4, 1e-3, 1e-2, 1e-1])
+def test_a_run_depends_on_neither_its_lane_nor_its_neighbours(task, unbroken):
+    """`unbroken` has compiled the first task's programs."""
+    shape = task.baseline | {"n_eval_episodes": 8 if task is TINY else 40, "minibatch_size": 128}
+    first = curves_from_a_worker(shape, [0, 1, 2, 3], learning_rate=[1e-4, 1e-3, 1e-2, 1e-1])
     assert np.isfinite(first).all()
     assert len(np.unique(first)) == first.size
-    moved = curves(shape, [3, 7, 8, 0], learning_rate=[1e-1, 1e30, 1e-2, 1e-4])
+    moved = curves_from_a_worker(shape, [3, 7, 8, 0], learning_rate=[1e-1, 1e30, 1e-2, 1e-4])
     np.testing.assert_array_equal(moved[[3, 0]], first[[0, 3]])
 
 
@@ -45,6 +48,11 @@ def test_a_diverged_run_does_not_harm_its_neighbours():
     mixed = curves(TINY.baseline, [0, 1, 2, 3], learning_rate=[3e-4, 1e30, 3e-4, 3e-4])
     assert np.isnan(mixed[1, -1])
     np.testing.assert_array_equal(mixed[[0, 2, 3]], healthy[[0, 2, 3]])
+
+
+def test_steps_round_up_to_whole_rollouts_between_checkpoints():
+    shape = TINY.baseline | {"total_steps": 300}  # 150 a checkpoint, in rollouts of 128
+    assert [steps for steps, _ in lanes.train(shape, by_lane(shape, 4), range(4))] == [256, 256]
 
 
 def test_other_traced_values_seeds_and_lengths_compile_nothing(caplog):
@@ -79,11 +87,6 @@ def test_every_gymnax_environment_fits_the_programs(name):
     # Weak types too, or the next checkpoint would compile again.
     assert jax.eval_shape(train, *arguments) == arguments[0]
     assert jax.eval_shape(evaluate, *learners).shape == (2,)
-
-
-def test_steps_round_up_to_whole_rollouts_between_checkpoints():
-    shape = TINY.baseline | {"total_steps": 300}  # 150 a checkpoint, in rollouts of 128
-    assert [steps for steps, _ in lanes.train(shape, by_lane(shape, 4), range(4))] == [256, 256]
 
 
 def test_a_rollout_replays_in_gymnax_and_restarts_each_episode_afresh():
@@ -147,9 +150,12 @@ def test_evaluation_counts_each_episode_once_to_its_own_end():
         return 1 + jax.lax.scan(step, env.reset(key, params), length=500)[1].argmax()
 
     reset_keys = jax.vmap(lambda key: jax.random.split(key, (2, n_episodes))[0])(keys)
-    lengths = jax.vmap(jax.vmap(length, (None, 0)))(gains, reset_keys)
+    jit = partial(jax.jit, compiler_options=USUAL_EMITTERS)  # the others round the two apart
+    lengths = jit(jax.vmap(jax.vmap(length, (None, 0))))(gains, reset_keys)
     assert lengths.min() < 25 and lengths.max() == 500
-    ours = mean_returns(Environment("CartPole-v1"), act, gains, keys, n_episodes)
+    ours = jit(partial(mean_returns, Environment("CartPole-v1"), act, n_episodes=n_episodes))(
+        gains, keys
+    )
     np.testing.assert_allclose(ours, lengths.mean(axis=1), rtol=1e-6)
 
 

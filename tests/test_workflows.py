@@ -209,7 +209,9 @@ def test_a_users_table_is_explained_and_reduced_but_not_trained(tmp_path, capsys
     assert "cannot train" in capsys.readouterr().err
 
 
-def test_the_workflow_from_a_sweep_to_checked_explanations(unbroken, tmp_path, capsys, monkeypatch):
+def test_the_workflow_from_a_sweep_to_checked_explanations(
+    unbroken, tmp_path, capsys, monkeypatch, kept_workers
+):
     monkeypatch.chdir(tmp_path)
     alone = ["launcher.workers=1"]
     walk(unbroken, capsys, alone, lambda words: run(capsys, *words, *alone).err)

@@ -4,20 +4,19 @@ import jax
 import numpy as np
 
 import tunescape
+from tests.helpers import by_lane
 from tunescape.generate.batched import lanes
 from tunescape.generate.batched.algorithms import algorithm_for, hyperparameters_for
 from tunescape.generate.schedule import run_length
 
 KEY = lanes.random_key(0)
+# For a test that depends on what the compiler makes: conftest.py chooses quicker ones.
+USUAL_EMITTERS = {"xla_cpu_use_fusion_emitters": True}
 
 
 def shape_of(task, **changes):
     shape = tunescape.load_task(task).baseline | changes
     return {"capacity": min(shape.get("buffer_size", 0), run_length(shape))} | shape
-
-
-def by_lane(shape, n_lanes, **changes):
-    return {name: np.resize(value, n_lanes) for name, value in (shape | changes).items()}
 
 
 def curves(shape, seeds, resumer=None, **changes):
