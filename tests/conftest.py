@@ -39,7 +39,10 @@ def pytest_configure(config):
 
 def pytest_collection_modifyitems(items):
     """The longest files first, so that no core idles at the end."""
-    longest = ("slurm", "faults", "training", "lunar_lander", "workflows", "snapshots", "generate")
+    longest = (
+        *("slurm", "faults", "lunar_lander", "training", "docs", "workflows", "snapshots"),
+        *("off_policy", "studies", "surrogates", "arlbench_engine", "generate"),
+    )
     places = {f"test_{name}": place for place, name in enumerate(longest)}
     items.sort(key=lambda item: places.get(item.path.stem, len(places)))
 

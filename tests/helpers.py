@@ -47,7 +47,7 @@ def by_lane(shape, n_lanes, **changes):
     return {name: np.resize(value, n_lanes) for name, value in (shape | changes).items()}
 
 
-def wait_for(condition, pause=0.002):
+def wait_for(condition, pause=0.01):
     deadline = time.monotonic() + 120
     while not (result := condition()):
         assert time.monotonic() < deadline

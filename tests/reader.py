@@ -89,6 +89,8 @@ def scale_down(monkeypatch, example):
         lambda names, *a, **k: study(STUDIES if names == "all" else names, *a, **k),
     )
     monkeypatch.setattr(pooch, "retrieve", _download)
+    # SMAC would send the logs of all later tests to their output.
+    monkeypatch.setattr("logging.config.dictConfig", lambda _: None)
 
 
 def _capped(function, most):

@@ -1,6 +1,7 @@
 """`explain`, `reduce`, `optimize` and `describe` on surrogates, and what they would train."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -121,7 +122,7 @@ def test_the_papers_launches_count_their_runs_and_write_nothing(
     keys = [ROOT / "slurm/profiles/gpu.yaml", "dry_run=true"]
     before = contents(folder)
     assert main(subprocess.check_output([launch, *keys], text=True, env=place).splitlines()) == 0
-    count = int(capsys.readouterr().err.split()[2].replace(",", ""))
+    count = int(re.search(r"real training: (\S+)", capsys.readouterr().err)[1].replace(",", ""))
     assert count % 30 == 0
     assert 3 * 30 * 500 < count < 3 * 30 * 907 if launch.stem == "lpi" else 5000 < count < 20000
     assert contents(folder) == before
