@@ -12,7 +12,6 @@ from tunescape.generate import Batched
 from tunescape.generate.groups import shape_groups
 from tunescape.generate.local.devices import find_devices
 from tunescape.landscapes.designs import Design
-from tunescape.landscapes.store import Store
 
 FULL_LANDSCAPE = 2048 * 30
 HEADLINE_TASKS = (
@@ -71,11 +70,6 @@ def as_a_worker():
     """What a worker on this machine's first device has in its environment."""
     device = find_devices(sys.executable)[0]
     return Batched().worker(device.cores)[1] | device.environment
-
-
-def stored_seconds(folder):
-    """How long its device took for each run of a landscape."""
-    return Store(folder).pool.read().runs()["seconds"].to_numpy()
 
 
 def print_table(rows):

@@ -18,15 +18,16 @@ from pathlib import Path
 import numpy as np
 
 import tunescape
-from benchmarks.common import parser, print_table, published_subset, stored_seconds
+from benchmarks.common import parser, print_table, published_subset
 from benchmarks.peers import FOLDER, interpreter
+from tunescape.landscapes.store import Store
 
 CORES = sorted(os.sched_getaffinity(0))
 WIDE_VECTORS = "--xla_cpu_prefer_vector_width=512"
 
 
 def time_engine(engine, published, changes, n_seeds):
-    """Core-seconds in all, core-seconds of work, and the final returns."""
+    """Core-seconds in all, those of each run by its configuration, and the final returns."""
     with tempfile.TemporaryDirectory() as scratch:
         configs, out = Path(scratch, "configs.csv"), Path(scratch, "landscape")
         published.configs.to_csv(configs, index=False)
@@ -39,9 +40,10 @@ def time_engine(engine, published, changes, n_seeds):
             stdout=subprocess.DEVNULL,
             check=True,
         )
-        seconds, working = (time.perf_counter() - start) * len(CORES), stored_seconds(out)
+        seconds, runs = (time.perf_counter() - start) * len(CORES), Store(out).pool.read().runs()
+        working = runs.to_pandas().set_index("identity")["seconds"]
         print(f"{engine}: {working.min():.1f} to {working.max():.1f} s a run", file=sys.stderr)
-        return seconds, working.sum(), tunescape.load(out).returns[:, :, -1].ravel()
+        return seconds, working, tunescape.load(out).returns[:, :, -1].ravel()
 
 
 def run_rejax(jobs):
@@ -110,12 +112,15 @@ def main():
         arguments.error("rejax is timed on whole PPO runs only")
     published = published_subset(given.published, given.task, given.configs)
 
-    seconds, _, finals = time_engine("batched", published, given.shorten, given.seeds)
-    timings = [("tunescape", seconds, finals)]
+    seconds, working, finals = time_engine("batched", published, given.shorten, given.seeds)
+    # Few batches compile, so a configuration's median run shows what a large landscape would take.
+    typical = working.groupby(level=0).transform("median").sum()
+    timings = [("tunescape", seconds, finals), ("its median runs", typical, finals)]
     print(f"tunescape: {seconds:.0f} core-seconds", file=sys.stderr, flush=True)
     if "arlbench" in given.peers:
         interpreter("arlbench")  # installing is not timed
-        timings.append(("ARLBench", *time_engine("arlbench", published, given.shorten, 1)[1:]))
+        _, working, finals = time_engine("arlbench", published, given.shorten, 1)
+        timings.append(("ARLBench", working.sum(), finals))
     if "rejax" in given.peers:
         timings.append(time_rejax(ppo_runs(published, given.seeds)))
     per_run = [seconds / len(finals) for _, seconds, finals in timings]
@@ -125,7 +130,7 @@ def main():
                 "Tool": name,
                 "Runs": len(finals),
                 "Core-seconds a run": f"{seconds:.2f}",
-                "Against tunescape": f"{seconds / per_run[0]:.1f}x",
+                "Against tunescape": f"{seconds / per_run[0]:.2f}x",
                 "Median final return": f"{np.nanmedian(finals):.0f}",
             }
             for (name, _, finals), seconds in zip(timings, per_run, strict=True)

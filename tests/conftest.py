@@ -13,7 +13,7 @@ from jax.experimental.compilation_cache.compilation_cache import reset_cache
 
 import tunescape
 from tests import workers
-from tests.helpers import generate_tiny
+from tests.helpers import HAS_OLDER_EMITTERS, generate_tiny
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -22,7 +22,7 @@ settings.load_profile("quick")
 # Where compiling takes longer than running. XLA's older emitters take 40% less time to compile.
 QUICK_COMPILATION = {
     "JAX_DISABLE_MOST_OPTIMIZATIONS": "1",
-    "XLA_FLAGS": "--xla_cpu_use_fusion_emitters=false",
+    "XLA_FLAGS": "--xla_cpu_use_fusion_emitters=false" if HAS_OLDER_EMITTERS else "",
 }
 
 

@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 import pandas as pd
+from jaxlib.version import __version_info__ as jaxlib_version
 
 import tunescape
 from tunescape.generate import generate
@@ -20,6 +21,7 @@ PROTOCOL = {
 }
 TINY = tunescape.load_task("cc_pendulum_ppo", **PROTOCOL)
 N_CONFIGS, N_SEEDS = 10, 3
+HAS_OLDER_EMITTERS = jaxlib_version < (0, 11)  # XLA aborts on a flag that it does not know
 
 
 def generate_tiny(out, **options):

@@ -4,14 +4,15 @@ import jax
 import numpy as np
 
 import tunescape
+from tests.helpers import HAS_OLDER_EMITTERS
 from tests.helpers import by_lane
 from tunescape.generate.batched import lanes
 from tunescape.generate.batched.algorithms import algorithm_for, hyperparameters_for
 from tunescape.generate.schedule import run_length
 
 KEY = lanes.random_key(0)
-# For a test that depends on what the compiler makes: conftest.py chooses quicker ones.
-USUAL_EMITTERS = {"xla_cpu_use_fusion_emitters": True}
+# For a test that depends on what the compiler makes: conftest.py chooses the quicker, older ones.
+USUAL_EMITTERS = {"xla_cpu_use_fusion_emitters": True} if HAS_OLDER_EMITTERS else {}
 
 
 def shape_of(task, **changes):
