@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tunescape
-from benchmarks.explanations import beside_the_package
+from benchmarks.features.game import Game
 from tests.synthetic import SPACE, peak, peaked, random_configs
 from tunescape import InputError, analysis
 from tunescape.analysis.objective import valid
@@ -180,7 +180,7 @@ def test_hypershap_gives_an_inactive_hyperparameter_nothing():
 
 def test_hypershap_matches_the_hypershap_package():
     names = ["learning_rate", "initial_epsilon", "buffer_size", "use_target_network"]
-    assert beside_the_package(peaked(), names, n_sources=3)["difference"] < 1e-8
+    assert Game(peaked(), 3, names).largest_difference() < 1e-8
 
 
 def test_fanova_has_the_ishigami_functions_known_shares():

@@ -1,11 +1,9 @@
-"""How long `auto` takes to fit and predict, and the forest protocol beside a plain loop.
+"""The paper's forest protocol beside a plain loop.
 
 Landscapes of more than 256 configurations are drawn from a surrogate of the published one.
 """
 
-import resource
 import time
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,9 +11,7 @@ from joblib import Parallel, delayed
 from sklearn.ensemble import RandomForestRegressor
 
 from benchmarks.common import parser, print_table, published_subset
-from tunescape import surrogates
-from tunescape.landscapes.configurations import typed
-from tunescape.landscapes.sampling import sample
+from benchmarks.features.inputs import enlarged
 from tunescape.surrogates import search
 from tunescape.surrogates.examples import cross_validation
 from tunescape.surrogates.fitting import examples_for
@@ -26,34 +22,6 @@ from tunescape.surrogates.regressors import random_settings
 def timed(function):
     start = time.perf_counter()
     return function(), time.perf_counter() - start
-
-
-def enlarged(landscape, n_configs, n_seeds=10):
-    if n_configs <= len(landscape.configs):
-        return landscape.select(range(n_configs))
-    model, scale = surrogates.fit(landscape, curves=True), landscape.scale
-    configs = typed(sample(landscape.space, n_configs, seed=1), landscape.task)
-    scores = np.stack([model.sample(configs, n_seeds, at, seed=0) for at in model.budgets], axis=-1)
-    return replace(
-        landscape,
-        configs=configs,
-        seeds=np.arange(n_seeds),
-        returns=scale.low + scores * (scale.high - scale.low),
-        status=np.full(scores.shape[:2], "done"),
-        errors=np.full(scores.shape[:2], None),
-    )
-
-
-def auto_row(landscape):
-    model, fitting = timed(partial(surrogates.fit, landscape, progress=False))
-    configs = sample(landscape.space, 100_000, seed=2)
-    return {
-        "Configurations": len(landscape.configs),
-        "Fit, s": f"{fitting:.2f}",
-        "Predict 100,000, s": f"{timed(partial(model.predict, configs))[1]:.2f}",
-        "Sample 100,000, s": f"{timed(partial(model.sample, configs))[1]:.2f}",
-        "Peak memory, MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
-    }
 
 
 def plain_trial(settings, inputs, scores, splits):
@@ -87,14 +55,12 @@ def forest_row(landscape, n_folds):
 
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument("part", choices=["auto", "forest"])
     arguments.add_argument("sizes", type=int, nargs="+", help="numbers of configurations")
     arguments.add_argument("--task", default="box2d_lunar_lander_dqn")
     arguments.add_argument("--folds", type=int, default=10, help="of the forest's ten")
     options = arguments.parse_args()
     published = published_subset(options.published, options.task, 256)
-    row = auto_row if options.part == "auto" else partial(forest_row, n_folds=options.folds)
-    print_table(row(enlarged(published, size)) for size in options.sizes)
+    print_table(forest_row(enlarged(published, size), options.folds) for size in options.sizes)
 
 
 if __name__ == "__main__":
