@@ -9,7 +9,6 @@ from ConfigSpace import ConfigurationSpace
 
 from tunescape.analysis.objective import (
     Config,
-    Floats,
     Objective,
     active,
     check_size,
@@ -17,8 +16,10 @@ from tunescape.analysis.objective import (
     filled,
     valid,
 )
+from tunescape.analysis.ranking import largest_first
 from tunescape.analysis.seeds import mean_columns
 from tunescape.errors import InputError
+from tunescape.landscapes.arrays import Floats
 from tunescape.landscapes.encoding import Configs, as_table
 from tunescape.landscapes.sampling import sample
 from tunescape.landscapes.settings import COUNT
@@ -72,8 +73,8 @@ def hypershap(
     by_name = pd.DataFrame(mean_columns("shapley", shapley), players).reindex(space, fill_value=0.0)
     by_coalition = pd.DataFrame(mean_columns("moebius", moebius), coalitions)
     return Attribution(
-        _largest_first(by_name.rename_axis("hyperparameter"), "shapley"),
-        _largest_first(by_coalition.rename_axis("coalition"), "moebius"),
+        largest_first(by_name.rename_axis("hyperparameter")),
+        largest_first(by_coalition.rename_axis("coalition")),
     )
 
 
@@ -98,7 +99,3 @@ def _summed_worth(
     for name, joins in zip(players, np.tile(members.T, len(starts)), strict=True):
         table[name] = table[name].mask(joins, end[name])
     return evaluate(objective, space, table).reshape(len(starts), len(members), -1).sum(axis=0)
-
-
-def _largest_first(table: pd.DataFrame, column: str) -> pd.DataFrame:
-    return table.sort_values(column, key=abs, ascending=False, kind="stable")

@@ -7,7 +7,9 @@ import pandas as pd
 from ConfigSpace import ConfigurationSpace
 
 from tunescape.analysis import seeds
-from tunescape.analysis.objective import Config, Floats, Objective, active, evaluate, filled, grid
+from tunescape.analysis.objective import Config, Objective, active, evaluate, filled, grid
+from tunescape.analysis.ranking import largest_first
+from tunescape.landscapes.arrays import Floats
 from tunescape.landscapes.settings import Setting
 
 _N_POINTS = Setting(int, low=2, high=10_000)
@@ -67,4 +69,4 @@ def _table(covariances: Floats, names: list[str]) -> pd.DataFrame:
         )
     table = pd.DataFrame(columns, pd.Index(names, name="hyperparameter"))
     table["variance"] = covariances.mean(axis=(1, 2))
-    return table.sort_values("importance", ascending=False, kind="stable")
+    return largest_first(table)

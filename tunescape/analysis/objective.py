@@ -11,13 +11,12 @@ from ConfigSpace.hyperparameters import (
     IntegerHyperparameter,
     NumericalHyperparameter,
 )
-from numpy.typing import NDArray
 
 from tunescape.errors import InputError
+from tunescape.landscapes.arrays import Floats
 from tunescape.landscapes.encoding import as_table, vectors
 from tunescape.landscapes.spaces import choices
 
-Floats = NDArray[np.float64]
 Objective: TypeAlias = Callable[[pd.DataFrame], Any]
 Config: TypeAlias = Mapping[str, Any]
 

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from ConfigSpace import Configuration, ConfigurationSpace
 
-from tunescape.analysis.objective import Floats
+from tunescape.landscapes.arrays import Floats
 from tunescape.landscapes.encoding import vectors
 from tunescape.landscapes.sampling import sample
 from tunescape.landscapes.suggesting import suggest

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import stats
 
-from tunescape.analysis.objective import Floats
+from tunescape.landscapes.arrays import Floats
 
 FEWEST_FOR_SHARES = 3  # leaving one out must leave a pair
 

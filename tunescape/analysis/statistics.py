@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from tunescape.analysis.objective import Floats
 from tunescape.errors import InputError
+from tunescape.landscapes.arrays import Floats
 from tunescape.landscapes.landscape import Landscape
 
 _ROWS_AT_A_TIME, _N_RESAMPLES = 4096, 1000

@@ -13,7 +13,9 @@ from ConfigSpace import ConfigurationSpace
 from scipy.stats import qmc
 
 from tunescape.analysis import seeds
-from tunescape.analysis.objective import Floats, Objective, check_size, evaluate
+from tunescape.analysis.objective import Objective, check_size, evaluate
+from tunescape.analysis.ranking import largest_first
+from tunescape.landscapes.arrays import Floats
 from tunescape.landscapes.sampling import at_shares
 from tunescape.landscapes.settings import Setting
 
@@ -75,10 +77,6 @@ def fanova(
     effects = columns("importance", alone) | columns("total", total, "total_")
     named = pd.Index(list(combinations(names, 2)), tupleize_cols=False, name="pair")
     return Decomposition(
-        _largest_first(effects, pd.Index(names, name="hyperparameter")),
-        _largest_first(columns("importance", together), named),
+        largest_first(pd.DataFrame(effects, pd.Index(names, name="hyperparameter"))),
+        largest_first(pd.DataFrame(columns("importance", together), named)),
     )
-
-
-def _largest_first(columns: dict[str, Floats], index: pd.Index) -> pd.DataFrame:
-    return pd.DataFrame(columns, index).sort_values("importance", ascending=False, kind="stable")

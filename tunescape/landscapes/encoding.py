@@ -10,6 +10,7 @@ from ConfigSpace.hyperparameters import IntegerHyperparameter, NumericalHyperpar
 from numpy.typing import NDArray
 
 from tunescape.errors import InputError
+from tunescape.landscapes.arrays import Floats
 from tunescape.landscapes.spaces import choices
 
 Configs: TypeAlias = pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]
@@ -30,7 +31,7 @@ def as_table(configs: Configs) -> pd.DataFrame:
     return pd.DataFrame([dict(row) for row in rows])
 
 
-def vectors(space: ConfigurationSpace, configs: pd.DataFrame) -> NDArray[np.float64]:
+def vectors(space: ConfigurationSpace, configs: pd.DataFrame) -> Floats:
     """ConfigSpace's vectors, [hyperparameter, row]. NaN where inactive, whatever the cell holds."""
     result = np.full((len(space), len(configs)), np.nan)
     for index, (name, hyperparameter) in enumerate(space.items()):  # parents come first
@@ -45,9 +46,7 @@ def vectors(space: ConfigurationSpace, configs: pd.DataFrame) -> NDArray[np.floa
     return result
 
 
-def features(
-    space: ConfigurationSpace, configs: pd.DataFrame, one_hot: bool = False
-) -> NDArray[np.float64]:
+def features(space: ConfigurationSpace, configs: pd.DataFrame, one_hot: bool = False) -> Floats:
     """[row, feature] from 0 to 1, on a log scale where the space is.
 
     An inactive hyperparameter takes its default. Choices that are numbers or booleans have an
@@ -83,7 +82,7 @@ def check_allowed(
             raise InputError(f"configuration {configs.index[forbidden.argmax()]} is {clause}")
 
 
-def _checked(hyperparameter: Any, column: pd.Series) -> NDArray[np.float64]:
+def _checked(hyperparameter: Any, column: pd.Series) -> Floats:
     if isinstance(hyperparameter, NumericalHyperparameter):
         lower, upper = hyperparameter.lower, hyperparameter.upper
         values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)

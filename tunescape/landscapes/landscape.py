@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tunescape.errors import InputError, unknown
+from tunescape.landscapes.arrays import Floats
 from tunescape.landscapes.scale import Scale
 from tunescape.landscapes.tasks import Task
 
@@ -25,7 +26,7 @@ class Status(StrEnum):
     MISSING = "missing"
 
 
-def status_of(returns: NDArray[np.float64]) -> NDArray[np.str_]:
+def status_of(returns: Floats) -> NDArray[np.str_]:
     """The status of runs that reached their last checkpoint."""
     return np.where(np.isfinite(returns).all(axis=-1), Status.DONE, Status.DIVERGED)
 
@@ -35,7 +36,7 @@ def has_result(status: NDArray[np.str_]) -> NDArray[np.bool_]:
 
 
 # Each metric's value at every checkpoint, had training stopped there.
-_METRICS: dict[str, Callable[[NDArray[np.float64]], NDArray[np.float64]]] = {
+_METRICS: dict[str, Callable[[Floats], Floats]] = {
     "final": lambda curves: curves,
     "max": lambda curves: np.maximum.accumulate(curves, axis=-1),
     "auc": lambda curves: curves.cumsum(axis=-1) / np.arange(1, curves.shape[-1] + 1),
@@ -49,7 +50,7 @@ class Landscape:
     configs: pd.DataFrame  # a row per configuration; an inactive hyperparameter is missing
     seeds: NDArray[np.int64]
     budgets: NDArray[np.int64]  # environment steps at each checkpoint, or an import's own unit
-    returns: NDArray[np.float64]  # [config, seed, checkpoint]; NaN where there is none
+    returns: Floats  # [config, seed, checkpoint]; NaN where there is none
     status: NDArray[np.str_]  # [config, seed]
     errors: NDArray[np.object_]  # [config, seed]: why a run failed, else None
     scale: Scale
@@ -67,14 +68,14 @@ class Landscape:
         names = [name for name in self.task.hyperparameters if name not in self.configs]
         return {name: self.task.baseline[name] for name in names}
 
-    def run_curves(self, metric: str = "final") -> NDArray[np.float64]:
+    def run_curves(self, metric: str = "final") -> Floats:
         """Each run's score up to each checkpoint, [config, seed, checkpoint]."""
         if metric not in _METRICS:
             raise unknown("metric", metric, _METRICS)
         curves = _METRICS[metric](self.scale(self.returns))
         return np.where(has_result(self.status)[..., None], curves, np.nan)
 
-    def run_scores(self, metric: str = "final") -> NDArray[np.float64]:
+    def run_scores(self, metric: str = "final") -> Floats:
         """Each run's score, [config, seed]. NaN where the run is missing or has failed."""
         return self.run_curves(metric)[..., -1]
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tunescape.landscapes import files, parquet
+from tunescape.landscapes.arrays import Floats
 from tunescape.landscapes.landscape import Status
 
 _SCHEMA = pa.schema(
@@ -40,7 +41,7 @@ class Runs:
     identities: Sequence[str]
     seeds: NDArray[np.int64]
     status: NDArray[np.str_]
-    returns: NDArray[np.float64]  # [run, checkpoint]
+    returns: Floats  # [run, checkpoint]
     errors: Sequence[str | None]
     lanes: int | None = None
     device: str | None = None

@@ -9,6 +9,7 @@ from ConfigSpace import ConfigurationSpace
 from ConfigSpace.hyperparameters import NumericalHyperparameter, UniformIntegerHyperparameter
 from numpy.typing import NDArray
 
+from tunescape.landscapes.arrays import Floats
 from tunescape.landscapes.spaces import choices
 
 
@@ -23,13 +24,13 @@ def sample(space: ConfigurationSpace, n_configs: int, seed: int) -> pd.DataFrame
     return at_shares(space, np.column_stack(shares))
 
 
-def at_shares(space: ConfigurationSpace, shares: NDArray[np.float64]) -> pd.DataFrame:
+def at_shares(space: ConfigurationSpace, shares: Floats) -> pd.DataFrame:
     """The values at these quantiles, [row, hyperparameter], of the space's distribution."""
     columns = zip(space.items(), shares.T, strict=True)
     return pd.DataFrame({name: _quantiles(item, column) for (name, item), column in columns})
 
 
-def _quantiles(hyperparameter: Any, shares: NDArray[np.float64]) -> NDArray[Any]:
+def _quantiles(hyperparameter: Any, shares: Floats) -> NDArray[Any]:
     if not isinstance(hyperparameter, NumericalHyperparameter):
         values = pd.Series(choices(hyperparameter)).to_numpy()  # of mixed types, each keeps its own
         weights = np.cumsum(getattr(hyperparameter, "weights", None) or np.ones(len(values)))

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from tunescape.landscapes.arrays import Floats
 from tunescape.landscapes.tasks import Task
 
 # environment: (floor, low, high). The bounds are those of the surrogate paper's Table 4, which
@@ -59,7 +59,7 @@ _REFERENCES |= {
 }
 
 
-def looks_negated(returns: NDArray[np.float64], environment: str) -> bool:
+def looks_negated(returns: Floats, environment: str) -> bool:
     """Does every return have the sign that neither of the environment's bounds has?"""
     _, low, high = _REFERENCES.get(environment, (None, -1, 1))
     signed = returns[np.isfinite(returns) & (returns != 0)]
@@ -81,7 +81,7 @@ class Scale:
     higher_is_better: bool = True
 
     @classmethod
-    def fit(cls, returns: NDArray[np.float64], environment: str, floor: bool = True) -> "Scale":
+    def fit(cls, returns: Floats, environment: str, floor: bool = True) -> "Scale":
         """The environment's reference bounds widened to `returns`, whose worst is the fill."""
         lowest, low, high = _REFERENCES.get(environment, (None, math.inf, -math.inf))
         lowest = lowest if floor else None
@@ -92,7 +92,7 @@ class Scale:
         return cls(low, high, fill=float(seen.min()) if seen.size else low, floor=lowest)
 
     @classmethod
-    def of(cls, task: Task, returns: NDArray[np.float64]) -> "Scale":
+    def of(cls, task: Task, returns: Floats) -> "Scale":
         """As `fit`, with the direction and any natural bounds of an imported task."""
         floor, higher = task.protocol.get("floor"), task.higher_is_better
         if floor is not None:
@@ -104,14 +104,12 @@ class Scale:
         ends = [scale.low, scale.high, *map(float, task.protocol.get("bounds") or [])]
         return replace(scale, low=min(ends), high=max(ends))
 
-    def __call__(self, returns: NDArray[np.float64]) -> NDArray[np.float64]:
+    def __call__(self, returns: Floats) -> Floats:
         returns = np.where(np.isfinite(returns), returns, self.fill)
         returns = _floored(returns, self.floor, self.higher_is_better)
         gain = returns - self.low if self.higher_is_better else self.high - returns
         return gain / (self.high - self.low or 1.0)
 
 
-def _floored(
-    returns: NDArray[np.float64], floor: float | None, higher: bool
-) -> NDArray[np.float64]:
+def _floored(returns: Floats, floor: float | None, higher: bool) -> Floats:
     return np.clip(returns, floor, None) if higher else np.clip(returns, None, floor)

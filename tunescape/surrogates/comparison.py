@@ -11,10 +11,11 @@ from sklearn import ensemble, gaussian_process, linear_model, neighbors, svm
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 
 from tunescape.errors import InputError, unknown
+from tunescape.landscapes.arrays import Floats
 from tunescape.landscapes.combining import searched
 from tunescape.landscapes.landscape import Landscape
 from tunescape.surrogates import models
-from tunescape.surrogates.examples import Examples, Floats, cross_validation
+from tunescape.surrogates.examples import Examples, cross_validation
 from tunescape.surrogates.fitting import examples_for
 from tunescape.surrogates.metrics import measure
 from tunescape.surrogates.parallel import in_chunks, in_processes

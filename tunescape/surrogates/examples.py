@@ -10,10 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tunescape.errors import InputError
+from tunescape.landscapes.arrays import Floats
 from tunescape.landscapes.encoding import features
 from tunescape.landscapes.landscape import Landscape, has_result
 
-Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 
 FEWEST_CONFIGS = 10

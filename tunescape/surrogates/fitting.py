@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from tunescape.errors import InputError
+from tunescape.landscapes.arrays import Floats
 from tunescape.landscapes.landscape import Landscape
 from tunescape.landscapes.settings import COUNT, FLAG, NATURAL, Setting
 from tunescape.surrogates import models
-from tunescape.surrogates.examples import Examples, Floats, cross_validation
+from tunescape.surrogates.examples import Examples, cross_validation
 from tunescape.surrogates.noise import Noise
 from tunescape.surrogates.parallel import in_processes, in_threads
 from tunescape.surrogates.quality import Quality

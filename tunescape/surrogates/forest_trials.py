@@ -12,7 +12,7 @@ import numpy as np
 import sklearn
 from sklearn.tree import DecisionTreeRegressor
 
-from tunescape.surrogates.examples import Floats
+from tunescape.landscapes.arrays import Floats
 from tunescape.surrogates.regressors import Settings
 
 _Growth = tuple[bool, int, int, int]  # bootstrap, features, least leaf, least split

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tunescape.surrogates.examples import Floats
+from tunescape.landscapes.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

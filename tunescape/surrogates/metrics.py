@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from tunescape.surrogates.examples import Floats, Rows
+from tunescape.landscapes.arrays import Floats
+from tunescape.surrogates.examples import Rows
 
 _NOISE_DRAWS = 20
 

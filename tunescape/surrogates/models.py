@@ -1,8 +1,9 @@
 """The models by name: each turns examples into a function from inputs to scores."""
 
 from tunescape.errors import InputError, unknown
+from tunescape.landscapes.arrays import Floats
 from tunescape.surrogates.auto import blend
-from tunescape.surrogates.examples import Examples, Floats, Split
+from tunescape.surrogates.examples import Examples, Split
 from tunescape.surrogates.kernels import KernelSum
 from tunescape.surrogates.parallel import in_chunks
 from tunescape.surrogates.regressors import Settings, regressor

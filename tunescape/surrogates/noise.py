@@ -11,7 +11,8 @@ from functools import cached_property
 import numpy as np
 from scipy import stats
 
-from tunescape.surrogates.examples import Examples, Floats, Rows
+from tunescape.landscapes.arrays import Floats
+from tunescape.surrogates.examples import Examples, Rows
 from tunescape.surrogates.trees import Trees
 
 _N_TREES = 30

@@ -13,7 +13,7 @@ import scipy.linalg  # noqa: F401  its own BLAS must be loaded before the contro
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
-from tunescape.surrogates.examples import Floats
+from tunescape.landscapes.arrays import Floats
 
 Jobs = Sequence[Callable[[], Any]]
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from tunescape.errors import TunescapeError
+from tunescape.landscapes.arrays import Floats
 from tunescape.surrogates import forest_trials
-from tunescape.surrogates.examples import Examples, Floats, Split
+from tunescape.surrogates.examples import Examples, Split
 from tunescape.surrogates.metrics import rmse
 from tunescape.surrogates.parallel import in_processes
 from tunescape.surrogates.regressors import Settings, regressor

@@ -13,12 +13,12 @@ from ConfigSpace import ConfigurationSpace
 
 from tunescape.errors import InputError
 from tunescape.landscapes import encoding, spaces
+from tunescape.landscapes.arrays import Floats
 from tunescape.landscapes.encoding import Configs
 from tunescape.landscapes.scale import Scale
 from tunescape.landscapes.settings import COUNT
 from tunescape.landscapes.suggesting import suggest
 from tunescape.surrogates import models, storage
-from tunescape.surrogates.examples import Floats
 from tunescape.surrogates.metrics import Metrics
 from tunescape.surrogates.noise import Noise
 from tunescape.surrogates.parallel import in_chunks

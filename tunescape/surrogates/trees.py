@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tunescape.surrogates.examples import Floats, Rows
+from tunescape.landscapes.arrays import Floats
+from tunescape.surrogates.examples import Rows
 
 _LEVELS_AT_A_TIME = 4
 
@@ -66,7 +66,7 @@ class Trees:
 
     def leaves(self, inputs: Floats) -> Rows:
         """[tree, row]. All pairs descend together, and those that have arrived drop out."""
-        cells: NDArray[np.float64] = inputs.astype(np.float32).astype(float).ravel()  # as trained
+        cells: Floats = inputs.astype(np.float32).astype(float).ravel()  # as trained
         result = self.roots.repeat(len(inputs))
         pairs, nodes = np.arange(len(result)), result.copy()
         starts = np.tile(np.arange(len(inputs)) * inputs.shape[1], len(self.roots))

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from tunescape.errors import InputError, unknown
+from tunescape.landscapes.arrays import Floats
 from tunescape.landscapes.landscape import Landscape
-from tunescape.surrogates.examples import Floats
 from tunescape.surrogates.fitting import fit
 from tunescape.surrogates.regressors import N_TRIALS
 

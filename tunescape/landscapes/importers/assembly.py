@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from tunescape.errors import InputError
+from tunescape.landscapes.arrays import Floats
 from tunescape.landscapes.designs import check_size
 from tunescape.landscapes.landscape import Landscape, Status
 from tunescape.landscapes.scale import Scale
@@ -46,7 +46,7 @@ def curve_results(curves: list[tuple[int, int, Any, Any]]) -> pd.DataFrame:
     )
 
 
-def without_placeholders(values: NDArray[np.float64]) -> NDArray[np.float64]:
+def without_placeholders(values: Floats) -> Floats:
     """NaN for infinities, and for what programs write in place of a crashed run's score."""
     size = np.abs(values)
     arlbench = np.isclose(size, sys.float_info.min, rtol=0.1, atol=0)
@@ -107,7 +107,7 @@ def _last_budget(rows: pd.DataFrame, source: object, wanted: float | None) -> fl
     return last
 
 
-def budget_among(budgets: NDArray[np.float64], wanted: float, source: object) -> float:
+def budget_among(budgets: Floats, wanted: float, source: object) -> float:
     """Budgets like 100 / 9 need not be typed to their last digit."""
     nearest = budgets[np.abs(budgets - wanted).argmin()]
     if not np.isclose(nearest, wanted, rtol=1e-3):

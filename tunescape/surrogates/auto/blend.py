@@ -10,8 +10,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import stats
 
+from tunescape.landscapes.arrays import Floats
 from tunescape.surrogates.auto import networks, process
-from tunescape.surrogates.examples import Examples, Floats
+from tunescape.surrogates.examples import Examples
 
 _SIDE_IMPORTANCE = 6  # of all side outputs together, against the scores
 _RANK_IMPORTANCE = 2

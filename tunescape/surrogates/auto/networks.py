@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from tunescape.surrogates.examples import Floats
+from tunescape.landscapes.arrays import Floats
 
 Array = NDArray[np.floating]
 

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 from scipy import linalg, optimize
 
-from tunescape.surrogates.examples import Floats
+from tunescape.landscapes.arrays import Floats
 
 _KNOTS = np.array([0, 0.03, 0.1, 0.25, 0.45, 0.65, 0.85, 1])
 _PIECES = np.arange(len(_KNOTS) - 1)

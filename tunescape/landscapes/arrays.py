@@ -1,0 +1,6 @@
+"""The type of returns, scores and features, which every layer passes around."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
