@@ -1,6 +1,7 @@
 """The pool, designs and identities, with made-up returns."""
 
 import multiprocessing
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -91,6 +92,17 @@ def test_compaction_that_dies_before_deleting_doubles_nothing(tmp_path, monkeypa
     Pool(folder).compact()
     assert len(parts(tmp_path)) == 1
     assert finals(folder) == [(seed, seed) for seed in range(70)]
+
+
+def test_a_pool_reads_each_part_once_and_is_pickled_without_them(tmp_path, monkeypatch):
+    reader, read, sizes = Pool(tmp_path), parquet.from_bytes, []
+    monkeypatch.setattr(parquet, "from_bytes", lambda data: sizes.append(len(data)) or read(data))
+    for seed in range(3):
+        add(Pool(tmp_path), [seed])
+        assert len(reader.read().runs()) == len(sizes) == seed + 1
+    assert len(pickle.dumps(reader)) < min(sizes)
+    next(tmp_path.iterdir()).unlink()
+    assert len(reader.read().runs()) == 2
 
 
 def write_many(folder, start):

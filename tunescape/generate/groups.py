@@ -60,7 +60,7 @@ def shape_groups(
     ours = np.ones(landscape.status.shape, bool) if among is None else among
     unfinished = ours & ~has_result(landscape.status)
 
-    groups = []
+    groups, with_snapshots = [], {identity for identity, _ in resumable}
     for _, members in table[~identities.duplicated()].groupby(static):
         shape = members.drop(columns=traced).head(1).to_dict("records")[0]
         if "buffer_size" in members:
@@ -68,7 +68,9 @@ def shape_groups(
             shape["capacity"] = min(int(sizes.max(initial=1)), run_length(shape))
         columns, rows = np.nonzero(unfinished[members.index].T)
         own, seeds = identities[members.index], landscape.seeds[columns]
-        resumes = [run in resumable for run in zip(own[rows], seeds, strict=True)]
+        resumes = np.zeros(len(rows), bool)
+        for at in np.flatnonzero(own.isin(with_snapshots)[rows]):
+            resumes[at] = (own[rows[at]], seeds[at]) in resumable
         pending = np.column_stack([rows, seeds, resumes]).astype(np.int64)
         group = Group(
             shape,

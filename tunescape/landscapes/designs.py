@@ -55,7 +55,10 @@ def identities(configs: pd.DataFrame, task: Task, origin: dict[str, Any]) -> lis
     table = configurations.effective(configs, task)
     floats = table.select_dtypes(float).columns
     table[floats] = table[floats].astype(np.float32).astype(float) + 0.0  # -0.0 becomes 0.0
-    active = ({k: v for k, v in row.items() if pd.notna(v)} for row in table.to_dict("records"))
+    names = sorted(table)
+    columns = [table[name].to_numpy(object, na_value=None).tolist() for name in names]
+    rows = (zip(names, row, strict=True) for row in zip(*columns, strict=True))
+    active = ({name: value for name, value in row if value is not None} for row in rows)
     return [digest([origin, settings]) for settings in active]
 
 

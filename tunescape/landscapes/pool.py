@@ -2,13 +2,14 @@
 
 import time
 import uuid
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tunescape.landscapes import files, parquet
@@ -32,6 +33,7 @@ _SCHEMA = pa.schema(
 _PARTS = "part-*.parquet"
 RUNS_IN_FULL_PART = 2048  # bounds what one damaged file can cost
 MOST_SMALL_PARTS = 64
+_SHORT_CHUNK = 256  # runs: Arrow works a chunk at a time, so shorter ones are worth joining
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,16 @@ class Runs:
     device: str | None = None
     versions: str | None = None
     seconds: float | None = None
+
+
+class _Part(NamedTuple):
+    table: pa.Table
+    supersedes: list[str]
+
+    @classmethod
+    def at(cls, path: Path) -> Self:
+        table, note = parquet.from_bytes(path.read_bytes())
+        return cls(table, note["supersedes"])
 
 
 @dataclass
@@ -65,16 +77,21 @@ class Pool:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._n_added = 0
-        self._full_parts: set[Path] = set()  # which compaction need not read again
+        self._known: dict[Path, _Part] = {}  # a part never changes, so it is read only once
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        """A job that is handed a pool reads it for itself."""
+        return Pool, (self.folder,)
 
     def add(self, runs: Runs) -> None:
         count = len(runs.seeds)
         shared = {name: getattr(runs, name) for name in ("lanes", "device", "versions", "seconds")}
+        ends = np.arange(count + 1) * runs.returns.shape[-1]
         columns = {
             "identity": runs.identities,
             "seed": runs.seeds,
             "status": runs.status,
-            "returns": list(runs.returns),
+            "returns": pa.ListArray.from_arrays(ends, runs.returns.ravel()),
             "error": runs.errors,
             "stored_at": np.full(count, time.time()),
         }
@@ -87,35 +104,32 @@ class Pool:
         if self._n_added % MOST_SMALL_PARTS == 0:
             self.compact()
 
-    def read(self, without: Set[Path] = frozenset()) -> Contents:
-        contents = Contents()
+    def read(self) -> Contents:
+        contents, found = Contents(), {}
         seen: set[Path] = set()
         # Another process may compact meanwhile. It writes before it deletes, so a new listing
         # always shows where the runs of a vanished part have gone.
-        while unseen := set(self.folder.glob(_PARTS)) - seen - without:
+        while unseen := set(self.folder.glob(_PARTS)) - seen:
             seen |= unseen
-            for path in sorted(unseen):
-                note: dict[str, list[str]] = {"supersedes": []}
+            for path in sorted(unseen, key=str):
                 try:
                     with files.unless_vanished():
-                        contents.parts[path], note = parquet.from_bytes(path.read_bytes())
+                        found[path] = self._known.get(path) or _Part.at(path)
                 except parquet.DamagedError:
                     contents.damaged.add(path)
-                else:
-                    contents.superseded |= {
-                        self.folder / Path(name).name for name in note["supersedes"]
-                    }
-        contents.superseded &= seen
+        self._known = found
+        contents.parts = {path: part.table for path, part in found.items()}
+        replaced = {name for part in found.values() for name in part.supersedes}
+        contents.superseded = {path for path in seen if path.name in replaced}
         contents.damaged -= contents.superseded
         contents.parts = {p: t for p, t in contents.parts.items() if p not in contents.superseded}
         return contents
 
     def compact(self) -> None:
         """Merge small parts once there are many, and clear away what a killed process left."""
-        contents = self.read(without=self._full_parts)
+        contents = self.read()
         leftovers = set(contents.superseded)
         small = [path for path, part in contents.parts.items() if len(part) < RUNS_IN_FULL_PART]
-        self._full_parts |= contents.parts.keys() - small
         while len(small) >= MOST_SMALL_PARTS:
             sizes = np.cumsum([len(contents.parts[path]) for path in small])
             count = np.searchsorted(sizes, RUNS_IN_FULL_PART) + 1
@@ -143,9 +157,12 @@ class Pool:
 def _each_run_once(parts: list[pa.Table]) -> pa.Table:
     """Each run's first result, so that results never change; without one, its latest failure."""
     table = pa.concat_tables([_SCHEMA.empty_table(), *parts], promote_options="default")
-    table = table.combine_chunks()
-    runs = table.select(["identity", "seed", "status", "stored_at"]).to_pandas()
-    failed = runs["status"] == Status.FAILED.value
-    order = np.lexsort((np.where(failed, -runs["stored_at"], runs["stored_at"]), failed))
-    repeated = pd.DataFrame(runs.iloc[order]).duplicated(["identity", "seed"]).to_numpy()
-    return table.take(order[~repeated])
+    if len(table) < _SHORT_CHUNK * len(parts):
+        table = table.combine_chunks()
+    runs = table.select(["identity", "seed"]).to_pandas(strings_to_categorical=True)
+    if not runs.duplicated().any():
+        return table
+    failed = pc.equal(table["status"], Status.FAILED.value).to_numpy()
+    stored_at = table["stored_at"].to_numpy()
+    order = np.lexsort((np.where(failed, -stored_at, stored_at), failed))
+    return table.filter(~runs.iloc[order].duplicated().sort_index().to_numpy())

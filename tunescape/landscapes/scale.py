@@ -85,7 +85,8 @@ class Scale:
         """The environment's reference bounds widened to `returns`, whose worst is the fill."""
         lowest, low, high = _REFERENCES.get(environment, (None, math.inf, -math.inf))
         lowest = lowest if floor else None
-        seen = np.clip(returns[np.isfinite(returns)], lowest, None)
+        seen = returns[np.isfinite(returns)]
+        seen = np.clip([seen.min(), seen.max()], lowest, None) if seen.size else seen
         low, high = float(seen.min(initial=low)), float(seen.max(initial=high))
         if low > high:  # no reference and no returns
             low = high = 0.0

@@ -19,8 +19,6 @@ class Snapshots:
         return {(identity, int(seed)) for identity, _, seed in names if seed.isdecimal()}
 
     def discard(self, runs: Iterable[tuple[str, int]]) -> None:
-        """Also clears away what a killed process left."""
         for run in self.runs().intersection(runs):
             with files.unless_vanished():
                 self.path(*run).unlink()
-        files.remove_abandoned_drafts(self.folder)

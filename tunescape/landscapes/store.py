@@ -77,7 +77,8 @@ class Store:
         contents = self.pool.read()
         for part in sorted(contents.damaged):
             log.warning("%s is damaged, and set aside as %s", part, self.pool.set_aside(part))
-        if self.snapshots.folder.exists():  # a kill may have come between storing and discarding
+        files.remove_abandoned_drafts(self.snapshots.folder)
+        if self.snapshots.runs():  # a kill may have come between storing and discarding
             stored = contents.runs().select(["identity", "seed", "status"]).to_pydict()
             self._discard_snapshots(*stored.values())
 
@@ -124,21 +125,21 @@ class Store:
 
 
 def _landscape(task: Task, design: Design, runs: pa.Table) -> Landscape:
-    distinct, config_rows = np.unique(design.identities, return_inverse=True)
-    row = pc.index_in(runs["identity"], pa.array(distinct))
+    configs = pa.array(design.identities, pa.string()).dictionary_encode()
+    distinct, config_rows = configs.dictionary, configs.indices.to_numpy()
+    row = pc.index_in(runs["identity"], distinct)
     column = pc.index_in(runs["seed"], pa.array(design.seeds))
     wanted = pc.and_(row.is_valid(), column.is_valid())
-    runs, at = (
-        runs.filter(wanted),
-        (row.filter(wanted).to_numpy(), column.filter(wanted).to_numpy()),
-    )
+    at = row.filter(wanted).to_numpy(), column.filter(wanted).to_numpy()
+    runs = runs.select(["returns", "status", "error"]).filter(wanted)
 
     shape = (len(distinct), len(design.seeds))
     returns = np.full((*shape, len(design.budgets)), np.nan)
     status = np.full(shape, Status.MISSING, dtype="U8")
     errors = np.full(shape, None)
     returns[at] = pc.list_flatten(runs["returns"]).to_numpy().reshape(-1, len(design.budgets))
-    status[at] = runs["status"].to_numpy()
+    ends = runs["status"].combine_chunks().dictionary_encode()
+    status[at] = np.array(ends.dictionary.to_pylist(), "U8")[ends.indices.to_numpy()]
     errors[at] = runs["error"].to_numpy()
     return Landscape(
         task=task,
