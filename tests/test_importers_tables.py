@@ -226,3 +226,11 @@ def test_parquet_with_too_many_rows_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "MOST_ROWS", 3)
     with pytest.raises(tunescape.InputError, match="limit of 3 rows"):
         tunescape.load(tmp_path / "a.parquet", score="val_loss")
+
+
+def test_numbers_that_are_read_at_once_are_pythons():
+    stream = np.random.default_rng(0)
+    numbers = stream.normal(size=500) * 10.0 ** stream.integers(-120, 120, 500)
+    texts = [*map(repr, numbers.tolist()), "-0", "007", "1E5", "9" * 40, "0." + "3" * 40, "1e999"]
+    table = tables.Table("t", pd.DataFrame({"a": [*texts, "1_0", "nan", " 2 "]}, dtype=str))
+    assert table.distinct("a")[1] == [*map(float, texts), "1_0", None, 2]

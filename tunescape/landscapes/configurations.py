@@ -19,8 +19,8 @@ def legal_column(table: Table, name: str, setting: Setting, needed: Any = True) 
     codes, values = table.distinct(name, whole=setting.kind is int)
     needed = np.broadcast_to(needed, codes.shape)
     legal = np.full(len(values), np.nan)
-    used, first_use = np.unique(codes[needed], return_index=True)
-    for code, row in zip(used, table.cells.index[needed][first_use], strict=True):
+    first_uses = pd.Series(codes, table.cells.index)[needed].drop_duplicates()
+    for row, code in first_uses.items():
         legal[code] = setting.legal(values[code], table.where(row, name))
     return np.where(needed, legal[codes], np.nan)
 

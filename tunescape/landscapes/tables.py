@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from tunescape.errors import InputError
@@ -25,6 +26,7 @@ _HEAD_BYTES = 2**16
 _EMPTY = ("", "-", "na", "n/a", "#n/a", "<na>", "nan", "none", "null")
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 _DECIMAL = r"[+-]?\d*[{}]\d+(?:e[+-]?\d+)?\s*"
+_PLAIN_NUMBER = r"^-?[0-9]{1,30}(\.[0-9]+)?([eE][+-]?[0-9]{1,2})?$"
 _SURELY_NO_LIST = r"[+-]?(?:\d*,0\d+|\d*,\d+e.*)\s*"
 _LIST = r"[1-9]\d*,[1-9]\d*\s*"  # such as the layers 64,64
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -57,12 +59,11 @@ class Table:
         A value is a number, a boolean, None if the cell is empty, or else the cell's text.
         """
         codes, cells = pd.factorize(self.cells[column], use_na_sentinel=False)
-        cells = cells.tolist()
-        for code, cell in enumerate(cells if whole else []):
+        for code, cell in enumerate(cells.tolist() if whole else []):
             if isinstance(cell, str) and _GROUPED_DIGITS.fullmatch(cell.strip()):
                 where = self.where(self.first_row(codes == code), column)
                 raise InputError(f"{where}: {cell!r} is ambiguous; write it with digits only")
-        return codes, [self._value(cell) for cell in cells]
+        return codes, self._values(cells)
 
     def numbers(self, column: str, whole: bool = False) -> np.ndarray:
         """A column as floats, NaN where a cell is empty."""
@@ -83,6 +84,17 @@ class Table:
 
     def first_row(self, mask: np.ndarray) -> Any:
         return self.cells.index[np.argmax(mask)]
+
+    def _values(self, cells: pd.Index) -> list[Any]:
+        """Numbers as programs write them, which may be millions, are read all at once."""
+        values, rest = np.empty(len(cells), object), np.ones(len(cells), bool)
+        if isinstance(cells.dtype, pd.StringDtype) and self.decimal == ".":
+            texts = pa.array(cells)
+            plain = pc.match_substring_regex(texts, _PLAIN_NUMBER).fill_null(False)
+            rest = ~np.asarray(plain)
+            values[~rest] = np.asarray(texts.filter(plain).cast(pa.float64()))
+        values[rest] = np.fromiter(map(self._value, cells[rest].tolist()), object)
+        return values.tolist()
 
     def _value(self, cell: Any) -> Any:
         if not isinstance(cell, str):
@@ -146,7 +158,9 @@ def read_table(
     blank = cells == ""
     # A first column without a name is the index that pandas writes.
     kept = [n for n, name in enumerate(header) if name.strip() or (n > 0 and not blank[n].all())]
-    cells = cells.loc[~blank[kept].all(axis=1), kept]
+    cells = cells[kept]
+    if (empty := blank[kept].all(axis=1)).any():  # choosing rows copies every cell
+        cells = cells[~empty]
     cells.columns = _names([header[n] for n in kept], str(path))
     if cells.empty:
         raise InputError(f"{path} has a header but no rows")
@@ -248,7 +262,10 @@ def _names(header: Collection[Any], source: str) -> list[str]:
 
 def _decimal_mark(cells: pd.DataFrame, source: str, score: str | None) -> str:
     """Where a mark may group thousands or part a list, the file is refused."""
-    points, commas = (_marked(cells, mark) for mark in ".,")
+    commas = _marked(cells, ",")
+    if commas.empty:
+        return "."
+    points = _marked(cells, ".")
     of_score = commas["column"] == score
     if score and len(points) and not of_score.any():  # so 64,64 is text, but 0,001 is not
         commas = commas[commas["text"].str.fullmatch(_SURELY_NO_LIST, case=False)]
@@ -272,7 +289,8 @@ def _marked(cells: pd.DataFrame, mark: str) -> pd.DataFrame:
     found = [pd.DataFrame({"text": [], "column": []}, pd.Index([], int), dtype=str)]
     for name in cells:
         if pd.api.types.is_string_dtype(cells[name]):
-            texts = cells[name].drop_duplicates()
+            texts = cells[name]
+            texts = texts[texts.str.contains(mark, regex=False, na=False)].drop_duplicates()
             texts = texts[texts.str.fullmatch(_DECIMAL.format(mark), case=False, na=False)]
             found += [pd.DataFrame({"text": texts, "column": name})] * bool(len(texts))
     return pd.concat(found[1:] or found)
