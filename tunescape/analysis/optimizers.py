@@ -71,5 +71,5 @@ def proposer(optimizer: str) -> Callable[..., pd.DataFrame]:
 
 
 def default_batch_size(n_trials: int) -> int:
-    """Few rounds, since each starts workers or waits in a queue, and wide ones fill their lanes."""
+    """Few rounds, since each waits for its slowest run, and wide ones fill their lanes."""
     return max(_LEAST_BATCH, math.ceil(n_trials / _N_ROUNDS))

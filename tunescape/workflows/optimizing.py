@@ -10,6 +10,7 @@ from tunescape import analysis
 from tunescape.analysis.objective import Objective, valid
 from tunescape.analysis.optimizers import N_TRIALS, default_batch_size, proposer
 from tunescape.errors import InputError
+from tunescape.generate.local.crew import kept_crew
 from tunescape.generate.objective import Training
 from tunescape.landscapes.sampling import sample
 from tunescape.landscapes.settings import COUNT, FLAG, NATURAL
@@ -70,7 +71,8 @@ def optimize(
     rest = valid(subject.landscape.space, sample(subject.landscape.space, n_trials, _STAND_IN_SEED))
     rounds = [started] * bool(len(started))
     rounds += [rest.iloc[at : at + size] for at in range(len(started), n_trials, size)]
-    return runner.run(training, training.cost(rounds), partial(search, training))
+    with kept_crew():
+        return runner.run(training, training.cost(rounds), partial(search, training))
 
 
 def _started(training: Training) -> pd.DataFrame:

@@ -5,6 +5,7 @@ import logging
 from tunescape.errors import TunescapeError
 from tunescape.generate.engines import Engine
 from tunescape.generate.groups import shape_groups
+from tunescape.generate.local.crew import kept_crew
 from tunescape.generate.local.devices import find_devices
 from tunescape.generate.local.scheduler import Scheduler
 from tunescape.landscapes.designs import Design
@@ -33,17 +34,19 @@ def train(
         log.info(plan)
         return before
 
-    devices = []
-    if groups:
-        engine = engine.prepared(for_gpus=False)
-        devices = find_devices(engine.python, workers)
-    with Scheduler(store, groups, engine, devices) as scheduler:  # which may still refuse the task
-        store.register(task, name, design)
-        log.info(plan)
-        scheduler.train(progress)
+    with kept_crew() as crew:
+        devices = []
+        if groups:
+            engine = engine.prepared(for_gpus=False)
+            asked = engine.python, workers
+            devices = crew.devices[asked] = crew.devices.get(asked) or find_devices(*asked)
+        with Scheduler(store, groups, engine, devices, crew) as scheduler:  # may refuse the task
+            store.register(task, name, design)
+            log.info(plan)
+            scheduler.train(progress)
     store.pool.compact()
 
-    after = store.landscape(task, design)
+    after = store.landscape(task, design) if groups else before
     _mention_other_runs(store, name, after)
     errors = after.errors[after.status == Status.FAILED]
     if len(errors):

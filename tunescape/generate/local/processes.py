@@ -21,13 +21,23 @@ class Worker:
     """
 
     def __init__(self, engine: Engine, device: Device, inbox: Inbox) -> None:
-        self.device = device
+        self.engine, self.device, self.inbox = engine, device, inbox
+        self._n_unwanted = 0  # replies
         command, own = engine.worker(device.cores)
         environment = os.environ | own | device.environment
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, text=True
         )
-        threading.Thread(target=self._listen, args=(inbox,), daemon=True).start()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def warm_up(self, shape: dict[str, Any]) -> None:
+        """Have it import its libraries now. Any trouble will show again with its first batch."""
+        self._n_unwanted += 1
+        self.send({"shape": shape})
 
     def send(self, request: dict[str, Any]) -> None:
         with suppress(BrokenPipeError):  # its death is on the way to the inbox
@@ -40,11 +50,15 @@ class Worker:
             assert self._process.stdin
             self._process.stdin.close()
 
-    def _listen(self, inbox: Inbox) -> None:
+    def _listen(self) -> None:
         assert self._process.stdout
         with self._process.stdout as replies:
             for line in replies:
+                if self._n_unwanted:
+                    self._n_unwanted -= 1
+                    continue
                 with suppress(json.JSONDecodeError):  # cut short by its death
-                    inbox.put((self, json.loads(line)))
+                    self.inbox.put((self, json.loads(line)))
         code = self._process.wait()
-        inbox.put((self, {"error": f"a worker ended with exit code {code}", "exit_code": code}))
+        death = {"error": f"a worker ended with exit code {code}", "exit_code": code}
+        self.inbox.put((self, death))

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from tunescape.errors import InputError, TunescapeError
 from tunescape.generate.engines import Engine
 from tunescape.generate.groups import Group
+from tunescape.generate.local.crew import Crew
 from tunescape.generate.local.devices import Device, choose_lanes, core_lanes, with_room_for
 from tunescape.generate.local.processes import Inbox, Worker
 from tunescape.generate.local.progress import Progress
@@ -62,11 +63,20 @@ class _Batch:
 
 
 class Scheduler:
-    """Entering starts the workers and has one of them check the task. Leaving stops them."""
+    """Entering starts the workers and has one of them check the task. Leaving stops them.
+
+    With a `crew` they come from that, and go back to it unless something has gone wrong.
+    """
 
     def __init__(
-        self, store: Store, groups: list[Group], engine: Engine, devices: list[Device]
+        self,
+        store: Store,
+        groups: list[Group],
+        engine: Engine,
+        devices: list[Device],
+        crew: Crew | None = None,
     ) -> None:
+        self._crew, self._keeps_workers = crew or Crew(), crew is not None
         self._store, self._groups, self._engine, self._devices = store, groups, engine, devices
         self._inbox: Inbox = queue.SimpleQueue()
         self._workers: list[Worker] = []
@@ -82,13 +92,15 @@ class Scheduler:
             if self._groups:
                 self._start_workers()
         except BaseException:
-            self.__exit__()
+            self._stop_workers()
             raise
         return self
 
-    def __exit__(self, *_: object) -> None:
-        for worker in self._workers:
-            worker.stop()
+    def __exit__(self, error: object, *_: object) -> None:
+        if self._keeps_workers and not error:
+            self._crew.idle += self._workers
+        else:
+            self._stop_workers()
 
     def train(self, show_progress: bool) -> None:
         """Store each batch as it finishes or finally fails."""
@@ -112,17 +124,24 @@ class Scheduler:
         width = lanes or (1 if devices[0].is_gpu else core_lanes(self._groups[0].shape))
         n_batches = sum(math.ceil(len(group.pending) / width) for group in self._groups)
         self._workers = [self._new_worker(device) for device in devices[:n_batches]]
+        for worker in self._workers[1:]:
+            worker.warm_up(self._groups[0].shape)
         sizes = [self._bytes_per_run(group) for group in self._groups]
         roomy = with_room_for(devices, max(sizes))
         if len(roomy) < len(devices):
-            self.__exit__()
+            self._stop_workers()
             self._inbox = queue.SimpleQueue()
             self._workers = [self._new_worker(device) for device in roomy[:n_batches]]
         for group, size in zip(self._groups, sizes, strict=True):
             group.lanes = lanes or choose_lanes(roomy, group.shape, size, group.n_runs)
 
     def _new_worker(self, device: Device) -> Worker:
-        return Worker(self._engine, device, self._inbox)
+        return self._crew.hire(self._engine, device, self._inbox)
+
+    def _stop_workers(self) -> None:
+        self._crew.idle += self._workers
+        self._workers = []
+        self._crew.close()
 
     def _bytes_per_run(self, group: Group) -> int:
         self._workers[0].send({"shape": group.shape})

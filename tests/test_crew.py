@@ -1,0 +1,50 @@
+"""Workers that stay between rounds, with a stand-in that trains nothing and starts at once."""
+
+import sys
+
+import psutil
+import pytest
+
+from tests.helpers import generate_tiny, wait_for
+from tunescape.generate.batched import engine
+from tunescape.generate.local import launch
+from tunescape.generate.local.crew import kept_crew
+from tunescape.generate.local.devices import find_cores
+
+ANSWERS_WITH_ITS_ID = """
+import os
+from tunescape.generate.serving import serve
+def answer(request):
+    if "seeds" not in request:
+        return [{"bytes_per_run": 1, "versions": ""}]
+    reply = {"steps": 1, "returns": [os.getpid()] * len(request["seeds"])}
+    return [reply] * request["shape"]["n_checkpoints"]
+serve(answer)
+"""
+
+
+@pytest.fixture(autouse=True)
+def two_quick_workers(monkeypatch):
+    monkeypatch.setattr(engine, "COMMAND", [sys.executable, "-c", ANSWERS_WITH_ITS_ID])
+    monkeypatch.setattr(launch, "find_devices", lambda *_: find_cores()[:1] * 2)
+
+
+def workers_of(out):
+    return set(generate_tiny(out).returns.ravel().astype(int).tolist())
+
+
+def test_rounds_share_their_workers_and_a_dead_one_is_replaced(tmp_path):
+    with kept_crew() as crew:
+        first = workers_of(tmp_path / "first")
+        assert len(first) == 2
+        assert workers_of(tmp_path / "second") == first
+        psutil.Process(first.pop()).kill()
+        wait_for(lambda: not all(worker.is_alive for worker in crew.idle))
+        third = workers_of(tmp_path / "third")
+        assert len(third) == 2
+        assert first < third
+    assert not any(map(psutil.pid_exists, third))
+
+
+def test_no_worker_outlasts_a_lone_sweep(tmp_path):
+    assert not any(map(psutil.pid_exists, workers_of(tmp_path)))
