@@ -138,6 +138,8 @@ def test_ablation_accuracy_judges_only_the_large_steps_of_the_true_path():
         estimate = analysis.ablation_steps(linear(*slopes), CUBE, [ZEROS], ONES, follow=truth)
         found = analysis.ablation_accuracy(truth, estimate)
         assert found.to_dict() == {"top-1": expected[0], "top-2": expected[1], "steps": 1}
+    with pytest.raises(InputError, match="the same sources"):
+        analysis.ablation_steps(linear(1, 1, 1), CUBE, [ZEROS, ZEROS], ONES, follow=truth)
 
 
 def test_importance_agreement_ignores_the_order_within_the_top():
@@ -225,7 +227,10 @@ def test_partial_dependence_averages_where_a_hyperparameter_acts():
 
 
 @pytest.mark.parametrize("optimizer", ["smac", "tpe", "gp"])
-def test_an_optimiser_uses_its_warm_start_for_a_whole_batch(optimizer):
+def test_an_optimiser_uses_its_warm_start_for_a_whole_batch(optimizer, monkeypatch):
+    # SMAC's slow steps, which are replaced by their names.
+    monkeypatch.setattr("smac.runhistory.RunHistory._update_objective_bounds", None)
+    monkeypatch.setattr("smac.main.config_selector.ConfigSelector._get_x_best", None)
     known, objective = random_configs(40), Counted(peak)
     trials = analysis.optimize(objective, SPACE, optimizer, 8, known=(known, peak(known)))
     assert objective.sizes == [8]

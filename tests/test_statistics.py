@@ -72,6 +72,14 @@ def test_levene_finds_unequal_noise_only_with_the_configurations_at_the_bounds()
     assert found["p"].iloc[1] > 0.05
 
 
+def test_levene_is_scipys_with_gaps_too():
+    runs = np.random.default_rng(0).normal(0.5, np.linspace(0.05, 0.1, 20)[:, None], (20, 6))
+    landscape = landscape_of(runs[..., None], random_configs(20))
+    landscape.status[::3, :2] = "missing"
+    expected = stats.levene(*(row[~np.isnan(row)] for row in landscape.run_scores()))
+    assert analysis.levene(landscape).loc["all"].tolist() == pytest.approx([20, *expected])
+
+
 def test_the_common_language_effect_is_the_share_of_pairs_won():
     found = analysis.mann_whitney([1, 2, 3, np.nan], [0, 2])
     assert found[["u", "effect"]].tolist() == [4.5, 0.75]

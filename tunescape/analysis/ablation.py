@@ -1,6 +1,7 @@
 """Ablation paths (Fawcett and Hoos 2016): from a source to a target, the best change first."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from ConfigSpace import ConfigurationSpace
 
 from tunescape.analysis.objective import Config, Objective, active, evaluate, filled
 from tunescape.analysis.seeds import mean_columns
+from tunescape.errors import InputError
+from tunescape.landscapes.encoding import vectors
 
 _TIE = 1e-12  # gains this close differ by rounding, and go by the space's order
 
@@ -36,14 +39,25 @@ def ablation_steps(
 
     With `follow`, another objective's steps, the paths take its choices instead of their own.
     """
-    configs = [filled(space, source, target) for source in sources]
-    ends = [filled(space, target, source) for source in sources]
+    goal, spare = active(space, target), filled(space, target)
+    given = [active(space, source) for source in sources]
+    configs, ends = [spare | own for own in given], [spare | own | goal for own in given]
     current: dict[int, Any] = {}
     found = []
     # The sources are asked for with the first step, since each call may be a queue's wait.
     starts = [(index, None, None) for index in range(len(sources))]
     step = 1
-    while changes := starts + _changes(space, configs, ends):
+    while True:
+        in_force = _in_force(space, configs)
+        configs = [spare | values for values in in_force]
+        changes = starts + [
+            (index, name, ends[index][name])
+            for index, values in enumerate(in_force)
+            for name, value in values.items()
+            if value != ends[index][name]
+        ]
+        if not changes:
+            break
         rows = [configs[i] | ({name: value} if name else {}) for i, name, value in changes]
         scores = evaluate(objective, space, pd.DataFrame(rows))
         current |= dict(enumerate(scores[: len(starts)]))
@@ -54,26 +68,34 @@ def ablation_steps(
         )
         table.insert(1, "step", np.where(table.index < len(starts), 0, step))
         table["chosen"] = table["step"] == 0
-        for index, candidates in table[table["step"] > 0].groupby("source"):
-            row = _choice(candidates, follow)
-            table.loc[row, "chosen"] = True
-            configs[index], current[index] = filled(space, rows[row], target), scores[row]
+        rows_taken = _choices(table[table["step"] > 0], follow)
+        table.loc[rows_taken, "chosen"] = True
+        for row in rows_taken:
+            index = changes[row][0]
+            configs[index], current[index] = rows[row], scores[row]
         found.append(table)
         starts, step = [], step + 1
     return pd.concat(found).sort_values(["source", "step"], kind="stable", ignore_index=True)
 
 
-def _changes(space: ConfigurationSpace, configs: list[Any], ends: list[Any]) -> list[Any]:
+def _in_force(space: ConfigurationSpace, configs: list[Any]) -> list[dict[str, Any]]:
+    """Each configuration's active values, from one check of them all."""
+    flags = np.isfinite(vectors(space, pd.DataFrame(configs))).T
     return [
-        (index, name, end[name])
-        for index, (config, end) in enumerate(zip(configs, ends, strict=True))
-        for name in active(space, config)
-        if config[name] != end[name]
+        {name: config[name] for name in compress(space, row)}
+        for config, row in zip(configs, flags, strict=True)
     ]
 
 
-def _choice(candidates: pd.DataFrame, follow: pd.DataFrame | None) -> int:
+def _choices(candidates: pd.DataFrame, follow: pd.DataFrame | None) -> list[int]:
+    """The row that each path takes."""
     if follow is None:
-        return (candidates["score"] >= candidates["score"].max() - _TIE).idxmax()
+        best = candidates.groupby("source")["score"].transform("max")
+        return (
+            candidates[candidates["score"] >= best - _TIE].groupby("source").head(1).index.tolist()
+        )
     keys = ["source", "step", "hyperparameter"]
-    return candidates.reset_index().merge(follow.loc[follow["chosen"], keys])["index"].item()
+    taken = candidates.reset_index().merge(follow.loc[follow["chosen"], keys])["index"]
+    if len(taken) != candidates["source"].nunique():
+        raise InputError("follow must hold the steps from the same sources to the same target")
+    return taken.tolist()

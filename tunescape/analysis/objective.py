@@ -87,15 +87,17 @@ def _valid(space: ConfigurationSpace, table: pd.DataFrame) -> tuple[pd.DataFrame
     points = vectors(space, table)
     table, columns = table.reindex(columns=list(space)).reset_index(drop=True), {}
     for (name, item), vector in zip(space.items(), points, strict=True):
-        column = table[name].where(~np.isnan(vector))
+        inactive = np.isnan(vector)
+        column = table[name].mask(inactive) if inactive.any() else table[name]
         if isinstance(item, IntegerHyperparameter):
             kind = "Int64" if space.parent_conditions_of[name] else "int64"
             columns[name] = column.astype(float).astype(kind)
         elif isinstance(item, FloatHyperparameter):
-            columns[name] = column.astype(float).clip(item.lower, item.upper)  # of rounding
+            values = column.to_numpy(float, na_value=np.nan)
+            columns[name] = values.clip(item.lower, item.upper)  # of rounding
         else:  # so that a 1.0 from a row of floats is True again
             codes, given = pd.factorize(column)
             own = {value: value for value in choices(item)}
-            values = pd.Series([own[value] for value in given]).array
-            columns[name] = values.take(codes, allow_fill=bool((codes < 0).any()))
+            distinct = pd.Series([own[value] for value in given]).array
+            columns[name] = distinct.take(codes, allow_fill=bool((codes < 0).any()))
     return pd.DataFrame(columns), points

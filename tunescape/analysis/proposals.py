@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -63,18 +64,29 @@ def _smac(
             space, output_directory=Path(folder), deterministic=True, seed=seed
         )
         selector = kind.get_config_selector(scenario, retrain_after=count)
+        model = kind.get_model(scenario)
         facade = kind(
             scenario,
+            model=model,
             initial_design=kind.get_initial_design(scenario, n_configs=0),
             config_selector=selector,
             logging_level=False,
         )
+        # With each result SMAC would go through all earlier ones, for bounds that only several
+        # objectives need. It would also predict each in a call of its own.
+        facade.runhistory._update_objective_bounds = lambda: None
+        selector._get_x_best = partial(_best_predicted, model)
         for vector, score in zip(vectors(space, seen).T, scores, strict=True):
             facade.runhistory.add(Configuration(space, vector=vector), cost=1 - score, seed=0)
         try:
             return pd.DataFrame(map(dict, islice(selector, count)))
         except ConfigurationSpaceExhaustedException:  # a small space: repeats are all that is left
             return sample(space, count, seed)
+
+
+def _best_predicted(model: Any, points: Floats) -> tuple[Floats, float]:
+    costs = model.predict_marginalized(points)[0][:, 0]
+    return points[costs.argmin()], costs.min()
 
 
 def _gp(

@@ -1,9 +1,12 @@
 """Multidimensional scaling: a map of the configurations that keeps their distances."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.metrics import euclidean_distances
+from threadpoolctl import threadpool_limits
 
 from tunescape.analysis.statistics import scores_of
 from tunescape.landscapes.encoding import features
@@ -27,29 +30,47 @@ def mds(landscape: Landscape, metric: str = "final", seed: int = 0) -> pd.DataFr
     points = (points - points.mean(axis=0))[order].astype(np.float32)
     landmarks, rest = np.split(points, [_MOST_LANDMARKS])
 
-    axes = np.linalg.svd(landmarks, full_matrices=False)[2][:2]
-    places = np.pad(landmarks @ axes.T, ((0, 0), (0, 2 - len(axes))))
-    distances = euclidean_distances(landmarks)
-    for _ in range(_STEPS):
-        places = np.vstack([_improved(places[s], distances[s], places) for s in _slices(landmarks)])
-
-    found = [places]
-    for rows in _slices(rest):
-        distances = euclidean_distances(rest[rows], landmarks)
-        own = places[distances.argmin(axis=1)]
-        for _ in range(_PLACING_STEPS):
-            own = _improved(own, distances, places)
-        found.append(own)
+    # The products are too small to gain from threads.
+    with threadpool_limits(1, "blas"):
+        places = _mapped(landmarks)
+        found = [places, *(_placed(rest[rows], landmarks, places) for rows in _slices(rest))]
     x, y = np.vstack(found)[np.argsort(order)].T.astype(float)
     return pd.DataFrame({"x": x, "y": y, "score": scores})
 
 
-def _improved(own: Array, distances: Array, anchors: Array) -> Array:
-    """Guttman's transform: to the mean of the places that each anchor's distance asks for."""
-    x, y = own[:, :1] - anchors[:, 0], own[:, 1:] - anchors[:, 1]
-    pull = distances / np.sqrt(x * x + y * y + np.float32(1e-12))
-    moves = [np.einsum("ij,ij->i", pull, offsets) for offsets in (x, y)]
-    return anchors.mean(axis=0) + np.column_stack(moves) / len(anchors)
+def _mapped(landmarks: Array) -> Array:
+    axes = np.linalg.svd(landmarks, full_matrices=False)[2][:2]
+    places = np.pad(landmarks @ axes.T, ((0, 0), (0, 2 - len(axes))))
+    distances = euclidean_distances(landmarks)
+    for _ in range(_STEPS):
+        improved = _transform(places)
+        places = np.vstack([improved(places[rows], distances[rows]) for rows in _slices(places)])
+    return places
+
+
+def _placed(points: Array, landmarks: Array, places: Array) -> Array:
+    distances, improved = euclidean_distances(points, landmarks), _transform(places)
+    own = places[distances.argmin(axis=1)]
+    for _ in range(_PLACING_STEPS):
+        own = improved(own, distances)
+    return own
+
+
+def _transform(anchors: Array) -> Callable[[Array, Array], Array]:
+    """Guttman's: to the mean of the places that each anchor's distance asks for."""
+    ones, centre = np.ones(len(anchors), np.float32), anchors.mean(axis=0)
+    right = np.vstack([-2 * anchors.T, ones, (anchors**2).sum(axis=1)])
+    summed = np.column_stack([anchors, ones]) / len(anchors)
+    # Above the rounding of a squared distance, which so stays positive.
+    least = np.float32(1e-12) + 8 * np.finfo(np.float32).eps * right[-1].max()
+
+    def improved(own: Array, distances: Array) -> Array:
+        pull = np.column_stack([own, (own**2).sum(axis=1) + least, np.ones_like(own[:, 0])]) @ right
+        np.divide(distances, np.sqrt(pull, out=pull), out=pull)
+        sums = pull @ summed
+        return centre + sums[:, 2:] * own - sums[:, :2]
+
+    return improved
 
 
 def _slices(rows: Array) -> list[slice]:

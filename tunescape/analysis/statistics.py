@@ -69,6 +69,13 @@ def mann_whitney(first: Any, second: Any) -> pd.Series:
 def _levene(runs: Floats) -> tuple[int, float, float]:
     if len(runs) < 2:
         return len(runs), np.nan, np.nan
+    # SciPy's takes an argument for each configuration, and seconds for thousands of those.
+    counts = np.count_nonzero(~np.isnan(runs), axis=1)
+    distances = abs(runs - np.nanmedian(runs, axis=1, keepdims=True))
+    means = np.nanmean(distances, axis=1)
+    between = counts @ (means - np.average(means, weights=counts)) ** 2
+    within = np.nansum((distances - means[:, None]) ** 2)
+    freedoms = len(runs) - 1, counts.sum() - len(runs)
     with np.errstate(invalid="ignore", divide="ignore"):  # no run differs from its fellows
-        statistic, p = stats.levene(*(row[~np.isnan(row)] for row in runs))
-    return len(runs), statistic, p
+        statistic = between / freedoms[0] / (within / freedoms[1])
+    return len(runs), statistic, stats.f.sf(statistic, *freedoms)

@@ -30,7 +30,8 @@ def reachability(
         raise InputError("reachability needs at least two configurations with a score")
     most = min(max(COUNT.legal(k, "neighbours") for k in neighbours), len(scores) - 1)
     points = features(landscape.space, landscape.configs.iloc[scores.index])
-    nearest = NearestNeighbors(n_neighbors=most).fit(points).kneighbors(return_distance=False)
+    search = NearestNeighbors(n_neighbors=most, n_jobs=-1).fit(points)
+    nearest = search.kneighbors(return_distance=False)
     values, found = scores.tolist(), {}
     for k in neighbours:
         comers: list[list[int]] = [[] for _ in values]

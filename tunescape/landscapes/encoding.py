@@ -42,7 +42,8 @@ def vectors(space: ConfigurationSpace, configs: pd.DataFrame) -> Floats:
             continue
         if name not in configs:
             raise InputError(f"the configurations have no column {name}")
-        result[index, active] = _checked(hyperparameter, configs[name][active])
+        column = configs[name] if active.all() else configs[name][active]
+        result[index, active] = _checked(hyperparameter, column)
     return result
 
 
@@ -85,17 +86,26 @@ def check_allowed(
 def _checked(hyperparameter: Any, column: pd.Series) -> Floats:
     if isinstance(hyperparameter, NumericalHyperparameter):
         lower, upper = hyperparameter.lower, hyperparameter.upper
-        values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+        values = _numbers(column)
         inside = values.clip(lower, upper)
         whole = isinstance(hyperparameter, IntegerHyperparameter)
-        legal = inside.round() == values if whole else np.isclose(values, inside, _ROUNDING, 0)
+        legal = (
+            inside.round() == values if whole else abs(values - inside) <= _ROUNDING * abs(inside)
+        )
         _refuse(column, ~legal, f"a {'whole ' * whole}number from {lower} to {upper}")
         return hyperparameter.to_vector(inside)
     known = {value: hyperparameter.to_vector(value) for value in choices(hyperparameter)}
-    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    codes, distinct = pd.factorize(column.array, use_na_sentinel=False)
     vector = np.array([known.get(value, np.nan) for value in distinct], float)[codes]
     _refuse(column, np.isnan(vector), " or ".join(map(str, known)))
     return vector
+
+
+def _numbers(column: pd.Series) -> Floats:
+    """NaN for all else. Asking pandas only where it must be keeps single rows quick."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu":
+        return np.asarray(column.to_numpy(), float)
+    return pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
 
 
 def _refuse(column: pd.Series, illegal: NDArray[np.bool_], wanted: str) -> None:
