@@ -13,7 +13,7 @@ from benchmarks.common import parser, print_table
 from benchmarks.features import gaps
 from benchmarks.features.cases import DATASETS, GROUPS
 from benchmarks.features.inputs import Inputs
-from benchmarks.features.measuring import ROOT, measure
+from benchmarks.features.measuring import ROOT, CaseError, measure
 from tunescape.generate import Slurm
 
 
@@ -62,23 +62,27 @@ def is_chosen(case, group, options, inputs):
 
 
 def run(options, inputs):
-    measured = []
+    measured, failures = [], []
 
     def rows(cases):
         for case in cases:
-            measured.append(measure(case, inputs))
-            yield row(measured[-1])
+            try:
+                measured.append(measure(case, inputs))
+                yield row(measured[-1])
+            except CaseError as error:  # the others are still worth their minutes
+                failures.append(str(error))
 
     for group, cases in GROUPS.items():
         if chosen := [case for case in cases() if is_chosen(case, group, options, inputs)]:
             print(f"### {group}\n")
             print_table(rows(chosen))
-    if not measured:
-        raise SystemExit("no case has such a name and size")
+    if not measured and not failures:
+        failures.append("no case has such a name and size")
     if found := gaps.ranked(measured):
         print("### Gaps\n")
         print_table(map(gap_row, found))
-    return int(any(gap.against == "its target" for gap in found))
+    failures += [f"{gap.name} misses its target" for gap in found if gap.against == gaps.TARGET]
+    return "\n".join(failures) or None
 
 
 def main():

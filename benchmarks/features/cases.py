@@ -163,22 +163,20 @@ def explaining():
 
 
 def searching():
-    budget = {"n_trials": 32, "batch_size": 8}
-    given = f"landscape, model, {budget['n_trials']}, {budget['batch_size']}"
-    peers = {
-        "smac": ("SMAC", f"{_LOADED}; {_MODEL}; peers.smac_search({given})"),
-        "gp": ("SMAC", f"{_LOADED}; {_MODEL}; peers.smac_search({given}, 'BlackBoxFacade')"),
-        "tpe": ("Optuna", f"{_LOADED}; {_MODEL}; peers.optuna_search({given})"),
-    }
-    for optimizer in ("smac", "gp", "tpe", "random"):
-        keys = {"optimizer": optimizer, "saved": True} | budget
-        peer = {"peer": peers[optimizer]} if optimizer in peers else {}
-        yield workflow("optimize", f" by {optimizer}", USUAL, **keys, **peer)
-        # SMAC's own loop takes quadratic time to be told of a start.
-        more = peer if optimizer == "tpe" else {"command_only": True}
-        yield workflow("optimize", f" by {optimizer}", HUGE, **keys, **more)
-    keys = {"landscape": "{trained}", "optimizer": "tpe"} | budget
-    yield workflow("optimize", " by tpe, tiny real runs", SMALL, **keys)
+    for optimizer, peer, loop in [
+        ("smac", "SMAC", "smac_search(landscape, model, 16, 8)"),
+        ("gp", "SMAC", "smac_search(landscape, model, 16, 8, 'BlackBoxFacade')"),
+        ("tpe", "Optuna", "optuna_search(landscape, model, 16, 8)"),
+    ]:
+        keys = {"optimizer": optimizer, "saved": True, "batch_size": 8}
+        beside = peer, f"{_LOADED}; {_MODEL}; peers.{loop}"
+        size, what = SMALL if optimizer == "gp" else USUAL, f" by {optimizer}"
+        yield workflow("optimize", f"{what}, 2 rounds", size, **keys, n_trials=16, peer=beside)
+        yield workflow("optimize", f"{what}, 1 round", HUGE, **keys, n_trials=8, command_only=True)
+    keys = {"optimizer": "random", "n_trials": 256}
+    yield workflow("optimize", " by random, 8 rounds", HUGE, saved=True, **keys)
+    keys = {"landscape": "{trained}", "optimizer": "tpe", "n_trials": 32}
+    yield workflow("optimize", " by tpe, 4 rounds of tiny real runs", SMALL, **keys)
 
 
 def describing():

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+TARGET = "its target"
+
 
 class Gap(NamedTuple):
     name: str
@@ -23,7 +25,7 @@ def ranked(measured):
 def _comparisons(costs, measured):
     case = costs.case
     if case.target:
-        yield Gap(case.name, case.size, "its target", costs.command.seconds, case.target)
+        yield Gap(case.name, case.size, TARGET, costs.command.seconds, case.target)
     if costs.peer:
         yield Gap(case.name, case.size, case.peer[0], costs.python.seconds, costs.peer.seconds)
     smaller = [each for each in measured if each.case.name == case.name]

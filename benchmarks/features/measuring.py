@@ -37,6 +37,10 @@ class Case:
     on_slurm: bool = False
 
 
+class CaseError(Exception):
+    """A process that was to be timed has failed."""
+
+
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
@@ -101,7 +105,7 @@ def _run(words, folder, environment):
     ended.set()
     sampler.join()
     if code:
-        raise SystemExit(f"{shlex.join(words)} failed:\n{log.read_text()[-2000:]}")
+        raise CaseError(f"{shlex.join(words)} failed:\n{log.read_text()[-2000:]}")
     return Cost(seconds, max(peaks, default=0) / 2**20)
 
 
