@@ -1,6 +1,7 @@
 """Workers that stay between rounds, with a stand-in that trains nothing and starts at once."""
 
 import sys
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -12,10 +13,13 @@ from tunescape.generate.local.crew import kept_crew
 from tunescape.generate.local.devices import find_cores
 
 ANSWERS_WITH_ITS_ID = """
-import os
+import os, time
 from tunescape.generate.serving import serve
 def answer(request):
+    if "BROKEN" in os.environ:
+        os._exit(1)
     if "seeds" not in request:
+        time.sleep(float(os.environ.get("PAUSE", 0)))
         return [{"bytes_per_run": 1, "versions": ""}]
     reply = {"steps": 1, "returns": [os.getpid()] * len(request["seeds"])}
     return [reply] * request["shape"]["n_checkpoints"]
@@ -44,6 +48,12 @@ def test_rounds_share_their_workers_and_a_dead_one_is_replaced(tmp_path):
         assert len(third) == 2
         assert first < third
     assert not any(map(psutil.pid_exists, third))
+
+
+def test_a_worker_that_dies_as_it_warms_up_fails_no_run(tmp_path, monkeypatch):
+    devices = [replace(find_cores()[0], environment={name: "0.2"}) for name in ("PAUSE", "BROKEN")]
+    monkeypatch.setattr(launch, "find_devices", lambda *_: devices)
+    assert len(workers_of(tmp_path)) == 1
 
 
 def test_no_worker_outlasts_a_lone_sweep(tmp_path):

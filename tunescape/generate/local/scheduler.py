@@ -145,7 +145,12 @@ class Scheduler:
 
     def _bytes_per_run(self, group: Group) -> int:
         self._workers[0].send({"shape": group.shape})
-        _, reply = self._inbox.get()
+        deaths = []  # of others as they warm up, which training deals with
+        while (message := self._inbox.get())[0] is not self._workers[0]:
+            deaths.append(message)
+        for death in deaths:
+            self._inbox.put(death)
+        reply = message[1]
         if "error" in reply:
             raise (TunescapeError if "exit_code" in reply else InputError)(reply["error"])
         self._versions = reply["versions"]
