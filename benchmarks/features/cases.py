@@ -20,7 +20,7 @@ _SHORT = "n_seeds=2 task.n_checkpoints=2 task.n_eval_episodes=8"
 
 def twins(name, size, verb, function, keys, command_only=False, **more):
     """A command, and the Python call that takes the same keys."""
-    words = [f"{key}={value}" for key, value in keys.items()]
+    words = [f"'{key}={value}'" for key, value in keys.items()]
     arguments = [f"{key}={value!r}" for key, value in keys.items()]
     call = "" if command_only else f"{function}({', '.join(arguments)})"
     return Case(name, size, " ".join([verb, *words]), call, **more)
@@ -152,7 +152,7 @@ def explaining():
     paths += "; analysis.ablation_steps(model.predict, model.space, ends[1:], ends[0])"
     yield Case("`ablation_steps` from 100 sources", LARGE, python=paths)
     game = "from benchmarks.features.game import Game; "
-    game += "game = Game(tunescape.load('{published}/box2d_lunar_lander_ppo.csv.gz'), 4); game."
+    game += "game = Game(tunescape.load('{lander}'), 4); game."
     peer = "hypershap", f"{game}theirs()"
     yield Case("`hypershap` on a forest, 4 sources", USUAL, python=f"{game}ours()", peer=peer)
     for method, keys in [("lpi", {"n_points": 10}), ("ablation", {})]:

@@ -76,7 +76,7 @@ class Inputs:
     def placed(self, text, size, folder):
         """`text` with its inputs filled in, as hard links: tunescape changes no file in place."""
         names = {name for _, name, _, _ in Formatter().parse(text) if name}
-        paths = {"data": self.data, "published": self.published, "size": size}
+        paths = {"data": self.data, "size": size}
         for name in names - paths.keys() - {"queued"}:
             source, paths[name] = self.made(name, size), _FILE_NAMES.get(name, name)
             if source.is_dir():
@@ -107,6 +107,12 @@ class Inputs:
 
     def surrogate(self, size, out):
         surrogates.fit(tunescape.load(self.made("store", size)), progress=False).save(out)
+
+    def lander(self, size, out):
+        """Published runs in a space without conditions."""
+        name, text = "box2d_lunar_lander_ppo", self.folder / "lander.csv"
+        tunescape.export(published_subset(self.published, name, size), text)
+        tunescape.import_file(text, out, task=name)
 
     def trained(self, size, out):
         """Real runs that take milliseconds."""
