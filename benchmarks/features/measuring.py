@@ -110,8 +110,9 @@ def _run(words, folder, environment):
 
 
 def _sample(process, ended, peaks):
+    """More often at first, or a short command would end unseen."""
     tree = [process]
-    while not ended.wait(_SAMPLING_SECONDS):
+    while not ended.wait(min(_SAMPLING_SECONDS, len(peaks) / 2000)):
         with suppress(psutil.Error):
             if len(peaks) % _SAMPLES_PER_LISTING == 0:
                 tree = [process, *process.children(recursive=True)]
