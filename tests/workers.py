@@ -11,7 +11,7 @@ import numpy as np
 from tests.helpers import by_lane
 from tunescape.generate import Batched
 from tunescape.generate.batched.engine import COMMAND
-from tunescape.generate.local import scheduler
+from tunescape.generate.local import crew
 from tunescape.generate.local.devices import find_cores
 from tunescape.generate.local.processes import Worker
 
@@ -36,8 +36,15 @@ class KeptWorker:
             _idle.remove(worker := alike[-1])
         else:
             worker = cls(engine, device, recipe)
-        worker.device, worker.inbox = device, inbox
+        worker.engine, worker.device, worker.inbox = engine, device, inbox
         return worker
+
+    @property
+    def is_alive(self):
+        return self._worker.is_alive
+
+    def warm_up(self, shape):
+        self._worker.warm_up(shape)
 
     def send(self, request):
         self._n_due += request["shape"]["n_checkpoints"] if "seeds" in request else 1
@@ -62,7 +69,7 @@ class KeptWorker:
 
 @contextmanager
 def kept():
-    with mock.patch.object(scheduler, "Worker", KeptWorker.hired):
+    with mock.patch.object(crew, "Worker", KeptWorker.hired):
         yield
 
 

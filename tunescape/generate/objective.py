@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from tunescape.generate.engines import Engine
 from tunescape.generate.estimates import seconds_per_run
@@ -17,12 +16,11 @@ from tunescape.generate.local.devices import find_devices
 from tunescape.generate.slurm.profile import Slurm
 from tunescape.generate.sweep import launch
 from tunescape.landscapes import configurations, designs
+from tunescape.landscapes.arrays import Floats
 from tunescape.landscapes.designs import Design
 from tunescape.landscapes.landscape import Landscape
 from tunescape.landscapes.store import Store
 from tunescape.wording import counted
-
-Scores = NDArray[np.float64]
 
 
 @dataclass(eq=False)
@@ -45,7 +43,7 @@ class Training:
     progress: bool = True
     _asked: list[pd.DataFrame] = field(default_factory=list)
 
-    def __call__(self, configs: pd.DataFrame) -> Scores:
+    def __call__(self, configs: pd.DataFrame) -> Floats:
         wanted = self._design([*self._asked, configs])
         self.store.check(self.like.task, self.design, wanted)
         scores = self._stored(wanted)
@@ -58,12 +56,12 @@ class Training:
         return scores[-len(configs) :]
 
     def rehearse(
-        self, analyse: Callable[[Any], Any], guess: Callable[[pd.DataFrame], Scores]
+        self, analyse: Callable[[Any], Any], guess: Callable[[pd.DataFrame], Floats]
     ) -> "Cost":
         """What an analysis would train, with `guess` in place of each score that is not stored."""
         asked = []
 
-        def objective(configs: pd.DataFrame) -> Scores:
+        def objective(configs: pd.DataFrame) -> Floats:
             asked.append(configs)
             stored = self._stored(self._design([configs]))
             lacking = np.isnan(stored)
@@ -109,7 +107,7 @@ class Training:
             source=self.engine.origin | self.source,
         )
 
-    def _stored(self, design: Design) -> Scores:
+    def _stored(self, design: Design) -> Floats:
         landscape = self.store.landscape(self.like.task, design)
         return landscape.with_scale(self.like.scale).run_scores(self.metric)
 

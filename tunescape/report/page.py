@@ -1,15 +1,19 @@
 """A report's parts, and how they become one HTML file."""
 
 import textwrap
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
+from importlib import metadata
 from typing import Any
 
 import jinja2
 import pandas as pd
+import platformdirs
 import vl_convert
 
 import tunescape
+from tunescape.landscapes import files
 from tunescape.report.drawing import VEGA_LITE, Chart, specification
 
 
@@ -73,4 +77,12 @@ class Page:
 
 @cache
 def _vega() -> str:
-    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;", VEGA_LITE)
+    """Bundling takes a second or two, so the script is kept for later reports."""
+    version = metadata.version("vl-convert-python")
+    path = platformdirs.user_cache_path("tunescape") / f"vega-{version}-{VEGA_LITE}.js"
+    with suppress(OSError):
+        return path.read_bytes().decode()
+    script = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;", VEGA_LITE)
+    with suppress(OSError), files.replacing(path) as draft:
+        draft.write_bytes(script.encode())
+    return script

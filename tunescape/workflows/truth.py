@@ -7,6 +7,7 @@ from typing import Any
 
 from tunescape.errors import InputError
 from tunescape.generate.engines import Engine
+from tunescape.generate.local.crew import kept_crew
 from tunescape.generate.objective import Cost, Training
 from tunescape.generate.slurm.driver import drive
 from tunescape.generate.slurm.profile import Slurm
@@ -79,7 +80,8 @@ class Runner:
         if FLAG.legal(self.dry_run, "dry_run"):
             return None
         if not (cost.n_missing and training.cluster and not training.cluster.wait):
-            return work()
+            with kept_crew():
+                return work()
         drive(training.store.folder, training.design, work, training.cluster)
         log.info("`tunescape wait` blocks until it ends; this command then prints the result")
         return None
