@@ -25,6 +25,7 @@ from tunescape.generate.batched import algorithms, lanes
 from tunescape.generate.schedule import run_length
 
 BYTES_PER_SECOND = 3.35e12
+USABLE_BYTES = 60 * 10**9
 
 
 def compiled_for_h100(shape, traced, n_lanes):
@@ -45,8 +46,11 @@ def compiled_for_h100(shape, traced, n_lanes):
     return lowered.compile({"xla_gpu_autotune_level": 0})  # tuning would run the kernels
 
 
-def row(published, n_lanes):
-    shape, traced = shape_and_traced(middle_group(published), n_lanes)
+def row(published, most_lanes):
+    group = middle_group(published)
+    n_planned = algorithms.bytes_per_run(shape_and_traced(group, 1)[0])
+    n_lanes = min(most_lanes, USABLE_BYTES // n_planned)
+    shape, traced = shape_and_traced(group, n_lanes)
     compiled = compiled_for_h100(shape, traced, n_lanes)
 
     def passes(loop):
@@ -63,14 +67,14 @@ def row(published, n_lanes):
         "kB a run and step": round(totals["bytes"] / (n_steps * n_lanes) / 1e3),
         "Hours of memory traffic": f"{all_bytes / BYTES_PER_SECOND / 3600:.2f}",
         "MB a run": f"{n_held / n_lanes / 1e6:.1f}",
-        "MB planned": f"{algorithms.bytes_per_run(shape) / 1e6:.1f}",
+        "MB planned": f"{n_planned / 1e6:.1f}",
     }
 
 
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--tasks", nargs="+", default=HEADLINE_TASKS)
-    arguments.add_argument("--lanes", type=int, default=2048)
+    arguments.add_argument("--lanes", type=int, default=2048, help="or as many as fit")
     given = arguments.parse_args()
     jax.config.update("jax_platforms", "cpu")
     print_table(row(published_subset(given.published, t, 256), given.lanes) for t in given.tasks)

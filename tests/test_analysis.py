@@ -226,6 +226,12 @@ def test_partial_dependence_averages_where_a_hyperparameter_acts():
     assert curves["a"] == pytest.approx({0: 2.5, 0.5: 3.5, 1: 4.5}, abs=0.15)
 
 
+def test_a_hyperparameter_may_be_called_self():
+    space = CS.ConfigurationSpace({"self": (0.0, 1.0)})
+    found = analysis.partial_dependence(lambda configs: configs["self"], space, n_points=3)
+    assert found["score"].tolist() == pytest.approx([0, 0.5, 1])
+
+
 @pytest.mark.parametrize("optimizer", ["smac", "tpe", "gp"])
 def test_an_optimiser_uses_its_warm_start_for_a_whole_batch(optimizer, monkeypatch):
     # SMAC's slow steps, which are replaced by their names.

@@ -34,7 +34,7 @@ def test_sac_follows_the_published_protocol_and_a_crash_fails_one_run(
             "learning_rate": 0.01,
         }
     )
-    with pytest.raises(tunescape.TunescapeError, match="1 runs failed"):
+    with pytest.raises(tunescape.TunescapeError, match="1 run failed"):
         generate(task, tmp_path, configs=table, n_seeds=1, engine=Arlbench(environment))
     landscape = tunescape.load(tmp_path)
     assert landscape.status.ravel().tolist() == ["done", "done", "failed"]

@@ -112,7 +112,7 @@ def test_it_leads_with_the_lowest_loss_and_what_made_it(written):
     assert float(best.table.iloc[0, 0]) == pytest.approx(final.min(), rel=1e-4)
     assert "lower is better" in written.page.about[1]
     assert matters.headline == "opt.rate[0]"
-    assert f"Next: {TAG}" in matters.finding
+    assert f"Next, with theirs: {TAG}" in matters.finding
     assert trust.headline.startswith("Trust it")
     assert "5 put the same hyperparameter first" in trust.finding
     assert not missing(written.page)

@@ -87,6 +87,8 @@ def test_a_split_array_under_a_cap_fills_the_landscape_as_a_local_run_does(
     assert len(stored_rows(out)) == 30
     np.testing.assert_array_equal(tunescape.load(out).returns, tunescape.load(unbroken).returns)
     assert "SLURM" not in status(out, capsys)
+    for name in ("status", "wait"):
+        assert main([name, f"landscape={out}", "design=sample+sample"]) == 0
     assert set(tmp_path.iterdir()) == {out, tmp_path / "random.py"}
 
 

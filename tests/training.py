@@ -4,8 +4,7 @@ import jax
 import numpy as np
 
 import tunescape
-from tests.helpers import HAS_OLDER_EMITTERS
-from tests.helpers import by_lane
+from tests.helpers import HAS_OLDER_EMITTERS, by_lane
 from tunescape.generate.batched import lanes
 from tunescape.generate.batched.algorithms import algorithm_for, hyperparameters_for
 from tunescape.generate.schedule import run_length

@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from tunescape.analysis.ablation import ablation_path, ablation_steps
     from tunescape.analysis.agreement import ablation_accuracy, importance_agreement
     from tunescape.analysis.dependence import partial_dependence
+    from tunescape.analysis.embedding import mds
     from tunescape.analysis.game import hypershap
     from tunescape.analysis.local import lpi, lpis
     from tunescape.analysis.optimizers import optimize
-    from tunescape.analysis.scaling import mds
     from tunescape.analysis.statistics import (
         bootstrap_intervals,
         distribution,
@@ -52,7 +52,7 @@ __getattr__ = exports(
         "game": ["hypershap"],
         "local": ["lpi", "lpis"],
         "optimizers": ["optimize"],
-        "scaling": ["mds"],
+        "embedding": ["mds"],
         "statistics": ["bootstrap_intervals", "distribution", "levene", "mann_whitney"],
         "unimodality": ["reachability"],
         "variance": ["fanova"],

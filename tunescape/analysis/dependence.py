@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from ConfigSpace import ConfigurationSpace
 
-from tunescape.analysis.objective import Objective, check_size, evaluate, grid, valid
+from tunescape.analysis.objective import Objective, check_size, evaluate, grid, valid, with_values
 from tunescape.analysis.seeds import mean_columns
 from tunescape.errors import unknown
 from tunescape.landscapes.sampling import sample
@@ -39,7 +39,7 @@ def partial_dependence(
     for name in names:
         others = drawn[is_active[name]].head(n_samples)
         for value in grid(space[name], n_points) if len(others) else []:
-            parts.append(others.assign(**{name: value}))
+            parts.append(with_values(others, {name: value}))
             points.append((name, value))
     scores = evaluate(objective, space, pd.concat(parts))
     ends = np.cumsum([len(part) for part in parts])[:-1]

@@ -78,6 +78,14 @@ def grid(hyperparameter: Any, n_points: int) -> list[Any]:
     return (np.unique(values.round().astype(int)) if whole else values).tolist()
 
 
+def with_values(configs: pd.DataFrame, values: Mapping[str, Any]) -> pd.DataFrame:
+    """As `assign`, which takes no column that is called `self`."""
+    changed = configs.copy()
+    for name, value in values.items():
+        changed[name] = value
+    return changed
+
+
 def check_size(n_rows: int, advice: str) -> None:
     if n_rows > MOST_ROWS:
         raise InputError(f"{n_rows:,} configurations are over the limit of {MOST_ROWS:,}; {advice}")

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from tunescape.errors import InputError
-from tunescape.landscapes.arrays import Floats
+from tunescape.landscapes.arrays import Floats, n_scored
 from tunescape.landscapes.landscape import Landscape
 
 _ROWS_AT_A_TIME, _N_RESAMPLES = 4096, 1000
@@ -31,7 +31,7 @@ def bootstrap_intervals(landscape: Landscape, metric: str = "final") -> pd.DataF
     """Each configuration's mean with its 95% percentile interval. With one run it has none."""
     scores = scores_of(landscape, metric)
     runs = np.sort(landscape.run_scores(metric)[scores.index])  # NaN sorts last
-    counts = np.count_nonzero(~np.isnan(runs), axis=1)
+    counts = n_scored(runs)
     bounds = np.full((len(runs), 2), np.nan)
     for count in np.unique(counts[counts > 1]):
         rows, even = np.flatnonzero(counts == count), np.full(count, 1 / count)
@@ -52,7 +52,7 @@ def levene(landscape: Landscape, metric: str = "final") -> pd.DataFrame:
     stuck = (np.nanmax(runs, axis=1) == np.nanmin(runs)) | (
         np.nanmin(runs, axis=1) == np.nanmax(runs)
     )
-    enough = np.count_nonzero(~np.isnan(runs), axis=1) > 2
+    enough = n_scored(runs) > 2
     rows = {"all": _levene(runs[enough]), "not at the bounds": _levene(runs[enough & ~stuck])}
     return pd.DataFrame(rows.values(), list(rows), ["configurations", "statistic", "p"])
 
@@ -70,7 +70,7 @@ def _levene(runs: Floats) -> tuple[int, float, float]:
     if len(runs) < 2:
         return len(runs), np.nan, np.nan
     # SciPy's takes an argument for each configuration, and seconds for thousands of those.
-    counts = np.count_nonzero(~np.isnan(runs), axis=1)
+    counts = n_scored(runs)
     distances = abs(runs - np.nanmedian(runs, axis=1, keepdims=True))
     means = np.nanmean(distances, axis=1)
     between = counts @ (means - np.average(means, weights=counts)) ** 2

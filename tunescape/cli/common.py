@@ -54,7 +54,7 @@ def described(landscape: "Landscape") -> str:
     """How a file was understood: its score, the direction and the space."""
     from tunescape.landscapes.spaces import description
 
-    score = landscape.task.protocol.get("score", "return")
+    score = landscape.task.score_name
     better = "higher" if landscape.scale.higher_is_better else "lower"
     return f"Score: {score}, {better} is better\nSpace:\n{description(landscape.space)}"
 
@@ -70,7 +70,7 @@ def print_best(landscape: "Landscape") -> None:
     if len(best):
         digits = "{:.1f}" if landscape.task.trainable else "{:.5g}"
         final = landscape.final_returns()[best.index].map(digits.format)
-        best.insert(1, landscape.task.protocol.get("score", "return"), final, allow_duplicates=True)
+        best.insert(1, landscape.task.score_name, final, allow_duplicates=True)
         best = best.astype(object).where(best.notna(), float("nan"))  # or some gaps show as <NA>
         print("\nBest configurations, by final score over seeds:")
         print(

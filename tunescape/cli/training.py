@@ -63,8 +63,7 @@ def status(arguments: dict[str, str]) -> None:
     store = Store(arguments["landscape"])
     jobs, landscape, submitted = Jobs(store.folder), loaded(arguments), Report()
     if jobs.all:
-        design = store.designs.read(store.designs.meant(arguments.get("design")), landscape.task)
-        submitted = report(jobs, store, design)
+        submitted = report(jobs, store, *store.read_designs(arguments.get("design")))
     print(landscape)
     cancelled = submitted.n_cancelled and f"{submitted.n_cancelled} cancelled"
     for line in filter(

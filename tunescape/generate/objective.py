@@ -98,14 +98,8 @@ class Training:
         task = self.like.task
         designs.check_size(sum(map(len, parts)), self.n_seeds, len(task.budgets))
         table = pd.concat([configurations.typed(part, task) for part in parts], ignore_index=True)
-        return Design(
-            configs=table,
-            identities=designs.identities(table, task, self.engine.origin),
-            seeds=list(range(self.n_seeds)),
-            budgets=task.budgets,
-            serialized_space=self.like.serialized_space,
-            source=self.engine.origin | self.source,
-        )
+        space, origin = self.like.serialized_space, self.engine.origin
+        return Design.to_train(table, task, self.n_seeds, space, origin, self.source)
 
     def _stored(self, design: Design) -> Floats:
         landscape = self.store.landscape(self.like.task, design)

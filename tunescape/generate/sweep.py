@@ -148,12 +148,6 @@ def _design(
     for name in sorted(names & task.protocol.keys()):
         log.info("the configurations set %s, so task.%s is not used", name, name)
     table = pd.concat([configurations.completed(p, task, names) for p in parts], ignore_index=True)
-    return Design(
-        configs=table,
-        identities=designs.identities(table, task, origin),
-        seeds=list(range(n_seeds)),
-        budgets=task.budgets,
-        serialized_space=spaces.covering(space, table, task).to_serialized_dict(),
-        source=origin
-        | {"given configurations": min(n_given, n_configs), "sampler_seed": sampler_seed},
-    )
+    widened = spaces.covering(space, table, task).to_serialized_dict()
+    source = {"given configurations": min(n_given, n_configs), "sampler_seed": sampler_seed}
+    return Design.to_train(table, task, n_seeds, widened, origin, source)

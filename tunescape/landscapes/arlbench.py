@@ -1,21 +1,15 @@
 """ARLBench's CSV layout: a row for each configuration, seed and checkpoint."""
 
-import csv
-import io
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.csv
 
 from tunescape.errors import InputError
 from tunescape.landscapes import configurations
-from tunescape.landscapes.files import output_file, replacing
-from tunescape.landscapes.landscape import Landscape, has_result
 from tunescape.landscapes.settings import NATURAL
-from tunescape.landscapes.tables import Table, as_text, read_table
+from tunescape.landscapes.tables import Table, read_table
 from tunescape.landscapes.tasks import Task
 
 SPELLINGS = {
@@ -27,7 +21,6 @@ SPELLINGS = {
 }
 RESULT_COLUMNS = ("run_id", "budget", "performance", "seed")
 OPTIMIZER_SEED = "optimization_seed"
-_ROWS_PER_WRITE = 100_000
 
 
 def read_configs(source: str | Path | pd.DataFrame, task: Task) -> pd.DataFrame:
@@ -43,40 +36,6 @@ def read_configs(source: str | Path | pd.DataFrame, task: Task) -> pd.DataFrame:
     if {"run_id", "performance"} <= set(table.cells):
         return distinct_configs(table, task)[0]
     return configurations.from_table(table, task, ignored={"run_id", "score"})
-
-
-def export(landscape: Landscape, out: str | Path) -> None:
-    """Write the runs that are done or have diverged as CSV, compressed if `out` ends in .gz."""
-    out = output_file(out)
-    if not has_result(landscape.status).any():
-        raise InputError("the landscape has no finished runs to export")
-    hyperparameters = {
-        f"hp_config.{name}": pa.array(map(_cell, column.tolist()), "str")
-        for name, column in landscape.configs.items()
-    }
-    header = ["run_id", "budget", "performance", *hyperparameters, "seed"]
-    finished = np.broadcast_to(has_result(landscape.status)[..., None], landscape.returns.shape)
-    cells = np.flatnonzero(finished)
-    has_text = not all(map(pd.api.types.is_numeric_dtype, landscape.configs.dtypes))
-    quoting = "needed" if has_text else "none"
-    options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting)
-    csv.writer(first_line := io.StringIO(), lineterminator="\n").writerow(header)
-    with replacing(out.resolve()) as draft, pa.output_stream(draft) as stream:
-        stream.write(first_line.getvalue().encode())
-        for start in range(0, len(cells), _ROWS_PER_WRITE):
-            cell = np.unravel_index(cells[start : start + _ROWS_PER_WRITE], finished.shape)
-            columns = [
-                cell[0],
-                landscape.budgets[cell[2]],
-                pa.array(landscape.returns[cell], from_pandas=True),
-                *(values.take(cell[0]) for values in hyperparameters.values()),
-                landscape.seeds[cell[1]],
-            ]
-            pyarrow.csv.write_csv(pa.table(columns, header), stream, options)
-
-
-def _cell(value: object) -> str | None:
-    return None if pd.isna(value) else as_text(value) if isinstance(value, str) else str(value)
 
 
 def respelled(table: Table) -> Table:

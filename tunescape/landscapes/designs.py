@@ -32,6 +32,20 @@ class Design:
     serialized_space: dict[str, Any]
     source: dict[str, Any]
 
+    @classmethod
+    def to_train(
+        cls,
+        configs: pd.DataFrame,
+        task: Task,
+        n_seeds: int,
+        serialized_space: dict[str, Any],
+        origin: dict[str, Any],
+        source: dict[str, Any],
+    ) -> "Design":
+        """With seeds from 0 on, for the engine of this `origin`."""
+        names, seeds = identities(configs, task, origin), list(range(n_seeds))
+        return cls(configs, names, seeds, task.budgets, serialized_space, origin | source)
+
     def marks(self, runs: pd.DataFrame) -> NDArray[np.bool_]:
         """[config, seed]: is the run among these identities and seeds?"""
         own = pd.MultiIndex.from_product([self.identities, self.seeds])

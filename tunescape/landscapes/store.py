@@ -99,6 +99,11 @@ class Store:
             log.warning("%s is damaged: its runs count as missing until they are redone", part)
         return _landscape(task, design, contents.runs())
 
+    def read_designs(self, name: str | None) -> list[Design]:
+        """Those that `load` would join."""
+        task = self.task()
+        return [self.designs.read(part, task) for part in self.designs.meant(name).split("+")]
+
     def landscape(self, task: Task, design: Design) -> Landscape:
         """What the pool holds of a design, whether or not that is registered."""
         return _landscape(task, design, self.pool.read().runs())

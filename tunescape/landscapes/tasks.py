@@ -48,6 +48,11 @@ class Task:
         return {name: item.baseline for name, item in self.hyperparameters.items()} | self.protocol
 
     @property
+    def score_name(self) -> str:
+        """What its runs recorded."""
+        return self.protocol.get("score", "return")
+
+    @property
     def higher_is_better(self) -> bool:
         return self.protocol.get("direction") != "minimize"
 

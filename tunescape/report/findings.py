@@ -59,7 +59,7 @@ class Findings:
     @property
     def measure(self) -> str:
         """What the runs recorded, before it was scaled to a score."""
-        name = self.landscape.task.protocol.get("score", "return")
+        name = self.landscape.task.score_name
         return f"recorded {name}" if name in _OWN_COLUMNS else name
 
     @property

@@ -121,7 +121,7 @@ def what_matters(found: Findings) -> Section:
     chart = figures.importance(pd.concat(parts).reset_index(names="hyperparameter"))
     notes = ["Shares of the score's variance over the whole space, by functional ANOVA."]
     if found.refits:
-        notes.append(f"Lines span {len(found.refits)} refits of the surrogate.")
+        notes.append(f"Lines span {counted(len(found.refits), 'refit')} of the surrogate.")
     if len(pairs) and (share := pairs["importance"].iloc[0]) >= _NOTABLE:
         notes.append(f"The strongest pair is {label(pairs.index[0])}, with {share:.0%}.")
     if rest:
@@ -132,7 +132,7 @@ def what_matters(found: Findings) -> Section:
     alone, total = effects.loc[first, ["importance", "total"]]
     finding = f"It explains {min(alone, total):.0%} of the variance alone, and {total:.0%} with "
     notable = [f"{n} ({s:.0%})" for n, s in effects["total"][others[:2]].items() if s >= _NOTABLE]
-    finding += "interactions." + f" Next: {' and '.join(notable)}." * bool(notable)
+    finding += "interactions." + f" Next, with theirs: {' and '.join(notable)}." * bool(notable)
     if found.warning:
         first, finding = _UNKNOWN, f"The surrogate points to {first}, but cannot be relied on."
     return Section(
@@ -179,7 +179,7 @@ def _stability(found: Findings) -> str:
     n_same = round(shared["top-1"] * len(refitted))
     three = f" They share {shared['top-3']:.0%} of the top 3." if "top-3" in shared else ""
     return (
-        f"Of {len(refitted)} refits on 80% of the configurations, {n_same} "
+        f"Of {counted(len(refitted), 'refit')} on 80% of the configurations, {n_same} "
         f"put the same hyperparameter first.{three}"
     )
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from tunescape.landscapes.arrays import Floats
+from tunescape.landscapes.arrays import Floats, n_scored
 from tunescape.surrogates.examples import Rows
 
 _NOISE_DRAWS = 20
@@ -47,7 +47,7 @@ def noise_limit(runs: Floats) -> Metrics | None:
     The measured means stand in for the true ones, and resampled seeds for the measurement. A
     configuration with one run shows no noise, so is left out; None if that is most of them.
     """
-    counts = np.count_nonzero(~np.isnan(runs), axis=1)
+    counts = n_scored(runs)
     if np.median(counts) < 2:
         return None
     runs, counts = np.sort(runs[counts > 1], axis=1), counts[counts > 1, None]  # NaN sorts last

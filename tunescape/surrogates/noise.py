@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy import stats
 
-from tunescape.landscapes.arrays import Floats
+from tunescape.landscapes.arrays import Floats, n_scored
 from tunescape.surrogates.examples import Examples, Rows
 from tunescape.surrogates.trees import Trees
 
@@ -36,7 +36,7 @@ class Noise:
         donors = np.random.default_rng(seed).permutation(held_out.size)[:_MOST_DONORS]
         predicted = held_out.ravel()[donors]
         runs = np.sort(examples.runs.swapaxes(1, 2).reshape(held_out.size, -1)[donors])
-        places = _counts(runs)[:, None] * np.linspace(0.1, 0.9, 5)
+        places = n_scored(runs)[:, None] * np.linspace(0.1, 0.9, 5)
         quantiles = np.take_along_axis(runs, places.astype(int), axis=1)
         forms = quantiles, _ranks(quantiles), _ranks(abs(quantiles - predicted[:, None]))
         targets = np.hstack([form / (form.std() or 1) for form in forms])
@@ -65,7 +65,7 @@ class Noise:
 
     @cached_property
     def _summary(self) -> tuple[Rows, float, float]:
-        return _counts(self.runs), np.nanmin(self.runs), np.nanmax(self.runs)
+        return n_scored(self.runs), np.nanmin(self.runs), np.nanmax(self.runs)
 
 
 def _with_mean(drawn: Floats, wanted: Floats, low: float, high: float) -> Floats:
@@ -86,10 +86,6 @@ def _described(inputs: Floats, predicted: Floats, ascending: Floats) -> Floats:
 
 def _below(limits: Rows, stream: np.random.Generator) -> Rows:
     return (stream.random(limits.shape) * limits).astype(int)
-
-
-def _counts(runs: Floats) -> Rows:
-    return np.count_nonzero(~np.isnan(runs), axis=1)
 
 
 def _ranks(values: Floats) -> Floats:

@@ -20,7 +20,7 @@ from tunescape.surrogates.quality import Quality
 from tunescape.surrogates.trees import Trees
 
 FORMAT = 1
-_FILE = "surrogate.parquet"
+FILE = "surrogate.parquet"
 # All that a file can ask to have built. Their names and fields are the format.
 _PARTS = (Blend, KernelSum, Metrics, Networks, Noise, Process, Quality, Scale, Trees)
 
@@ -29,7 +29,7 @@ def _path_in(folder: str | Path) -> Path:
     folder = Path(folder).expanduser()
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and a surrogate is a folder")
-    return folder / _FILE
+    return folder / FILE
 
 
 def write(surrogate: Any, folder: str | Path) -> None:
@@ -42,7 +42,7 @@ def write(surrogate: Any, folder: str | Path) -> None:
 def read(folder: str | Path, whole: type) -> Any:
     path = _path_in(folder)
     if not path.is_file():
-        raise InputError(f"{path.parent} is not a surrogate: it has no {_FILE}")
+        raise InputError(f"{path.parent} is not a surrogate: it has no {FILE}")
     try:
         table, note = parquet.from_bytes(path.read_bytes())
         if note["format"] == FORMAT:

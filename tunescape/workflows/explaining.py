@@ -12,6 +12,7 @@ from tunescape.generate.objective import Training
 from tunescape.landscapes.files import output_file
 from tunescape.landscapes.settings import NATURAL
 from tunescape.surrogates import Surrogate
+from tunescape.wording import counted
 from tunescape.workflows.choosing import choose
 from tunescape.workflows.methods import METHODS, Method
 from tunescape.workflows.results import Result
@@ -113,12 +114,12 @@ def _explained(
         result.most_shown |= {f"true {title}": most for title, most in method.most_shown.items()}
         result.about |= {"n_seeds": training.n_seeds, "runs": training.design}
         result.notes.append(
-            f"The true tables are from real runs at {training.n_seeds} seeds, kept as design "
-            f"{training.design}. Any low and high bound 95% intervals over seeds."
+            f"The true tables are from real runs at {counted(training.n_seeds, 'seed')}, kept as "
+            f"design {training.design}. Any low and high bound 95% intervals over seeds."
         )
     if n_refits:
         refits = surrogates.refits(subject.surrogate, subject.landscape, n_refits)
-        title = f"stability across {n_refits} refits, each on 80% of the configurations"
+        title = f"stability across {counted(n_refits, 'refit')}, each on 80% of the configurations"
         result.tables[title] = method.stability(estimate, map(method.tables, refits))
     result.add_fit(subject)
     name = subject.name(question["method"], question, training and training.design)

@@ -10,7 +10,7 @@ import pandas as pd
 from ConfigSpace import ConfigurationSpace
 
 from tunescape import analysis, surrogates
-from tunescape.analysis.objective import Objective, evaluate, filled
+from tunescape.analysis.objective import Objective, evaluate, filled, with_values
 from tunescape.errors import InputError
 from tunescape.landscapes.files import output_file
 from tunescape.landscapes.sampling import sample
@@ -126,7 +126,8 @@ def _best_score(
         drawn = sample(space, _N_SEARCHED, round_number)
         parents = best.sample(_N_SEARCHED, replace=True, random_state=stream, ignore_index=True)
         redrawn = stream.random(drawn.shape) < (0.25 if round_number else 1)
-        table = pd.concat([best, drawn.where(redrawn, parents)], ignore_index=True).assign(**fixed)
+        table = pd.concat([best, drawn.where(redrawn, parents)], ignore_index=True)
+        table = with_values(table, fixed)
         scores = evaluate(objective, space, table)[:, 0]
         best = table.iloc[np.argsort(-scores)[:_N_KEPT]]
     return float(scores.max())

@@ -12,6 +12,7 @@ from tunescape.landscapes.designs import Design
 from tunescape.landscapes.landscape import Landscape, Status
 from tunescape.landscapes.store import Store
 from tunescape.landscapes.tasks import Task
+from tunescape.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +30,8 @@ def train(
     before = store.landscape(task, design)
     groups = shape_groups(design, before, store.snapshots.runs())
     n_pending = sum(len(group.pending) for group in groups)
-    plan = f"{before}; {n_pending} runs to train, in {len(groups)} shape groups"
+    work = f"{counted(n_pending, 'run')} to train, in {counted(len(groups), 'shape group')}"
+    plan = f"{before}; {work}"
     if dry_run:
         log.info(plan)
         return before
@@ -51,7 +53,7 @@ def train(
     errors = after.errors[after.status == Status.FAILED]
     if len(errors):
         raise TunescapeError(
-            f"{len(errors)} runs failed, and are tried again next time: {errors[0]}"
+            f"{counted(len(errors), 'run')} failed, to be tried again next time: {errors[0]}"
         )
     return after
 

@@ -23,6 +23,7 @@ from tunescape.landscapes.landscape import Status, status_of
 from tunescape.landscapes.pool import Runs
 from tunescape.landscapes.snapshots import Snapshots
 from tunescape.landscapes.store import Store
+from tunescape.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -108,7 +109,7 @@ class Scheduler:
         if not n_runs:
             return
         kind, widest = self._workers[0].device.kind, max(group.lanes for group in self._groups)
-        log.info("training on %d x %s, %d lanes each", len(self._workers), kind, widest)
+        log.info("training on %d x %s, %s each", len(self._workers), kind, counted(widest, "lane"))
         with closing(Progress(n_runs, show_progress)) as progress:
             self._assign_idle_workers()
             while self._batches:

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from tunescape.generate.slurm.jobs import Job, Jobs
@@ -26,12 +27,13 @@ class Report:
     logs: dict[str, Path | None] = field(default_factory=dict)  # by the error of failed runs
 
 
-def report(jobs: Jobs, store: Store, design: Design) -> Report:
+def report(jobs: Jobs, store: Store, *designs: Design) -> Report:
     """The queue is read before the pool, or a task that just ended would seem to have failed."""
     if not jobs.all:
         return Report()
     claims = jobs.claims()
-    claims = claims[claims["identity"].isin(design.identities) & claims["seed"].isin(design.seeds)]
+    own = [claims["identity"].isin(d.identities) & claims["seed"].isin(d.seeds) for d in designs]
+    claims = claims[np.any(own, axis=0)]
     columns = ["identity", "seed", "status", "error", "stored_at", "seconds"]
     stored = store.pool.read().runs().select(columns).to_pandas()
     runs = claims.merge(stored, "left", on=["identity", "seed"], suffixes=("", "_taken"))

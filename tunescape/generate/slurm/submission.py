@@ -100,10 +100,11 @@ def _arrays(plan: Plan, size: int) -> Iterator[pd.DataFrame]:
 
 
 def _describe(plan: Plan, n_arrays: int, profile: Slurm) -> None:
-    hours = plan.runs["seconds"].sum() / 3600
+    seconds = plan.runs["seconds"].sum()
+    hours = format(seconds / 3600, ",.1f" if seconds >= 3600 else ".3f")
     log.info(
         f"{counted(len(plan.runs), 'run')} to train, in {counted(plan.n_tasks, 'task')} of at "
-        f"most {profile.minutes} minutes, in {counted(n_arrays, 'array')}: about {hours:,.1f} "
+        f"most {profile.minutes} minutes, in {counted(n_arrays, 'array')}: about {hours} "
         f"{'GPU' if profile.gpus else 'core'} hours, from {' and '.join(sorted(plan.sources))}"
     )
     if plan.longest_unsaved_seconds > 60 * profile.minutes:

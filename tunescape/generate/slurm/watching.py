@@ -24,7 +24,8 @@ def wait(landscape: str | Path, design: str | None = None, progress: bool = True
     store = Store(landscape)
     design = store.designs.meant(design)
     wait_for_drivers(store.folder, progress)
-    wait_for(store, store.designs.read(design, store.task()), progress)
+    for each in store.read_designs(design):
+        wait_for(store, each, progress)
     return store.load(design)
 
 

@@ -14,6 +14,7 @@ from tunescape.landscapes.importers.arlbench import UNKNOWN_OPTIMIZER
 from tunescape.landscapes.landscape import Landscape
 from tunescape.landscapes.spaces import load_space
 from tunescape.landscapes.store import Store
+from tunescape.surrogates import storage
 from tunescape.workflows.studies.units import UNITS
 
 _OPTIMIZERS = ("rs", "random", "smac", "smac_mf", "tpe", "gp", "pbt")
@@ -89,7 +90,7 @@ class Data:
         return {each.task: [run for run in runs if run.task == each.task] for each in runs}
 
     def _search(self, folder: Path) -> None:
-        if any((folder / name).exists() for name in (UNITS, "surrogate.parquet")):
+        if any((folder / name).exists() for name in (UNITS, storage.FILE)):
             return  # our own output
         if (folder / "model.onnx").is_file():
             self.yahpo = folder if folder.name == "lcbench" else self.yahpo
