@@ -2,8 +2,8 @@
 
 The parts are bare gradient steps on one batch, environment steps under random actions, and the
 evaluations of the same runs. The limit is the updates' arithmetic at the speed of large products.
-Each shape group trains one batch of its published configurations. All are timed in turn at every
-checkpoint, so that a change in the machine's speed meets them alike.
+Each shape group trains one batch of its published configurations, and SAC only for a few steps.
+All are timed in turn at every checkpoint, so that a change in the machine's speed meets them alike.
 """
 
 import functools
@@ -146,9 +146,10 @@ def row(published):
     for kind, members in configs.groupby(kinds):
         groups.append(time_group(published.select(members.index)))
         print(kind, f"{ratio(groups[-1]):.2f}x", file=sys.stderr)
+    is_short = published.task.protocol["algorithm"] == "sac"
     total, ratios = sum(groups, Counter()), sorted(map(ratio, groups))
     return {
-        "Task": f"`{published.task.name}`",
+        "Task": f"`{published.task.name}`" + f", {SHORT_SAC['total_steps']:,} steps" * is_short,
         **{f"{part}, s": f"{total[part] / len(groups):.2f}" for part in (*PARTS, "Whole run")},
         "Against its parts (groups)": f"{ratio(total):.2f}x ({ratios[0]:.2f} to {ratios[-1]:.2f})",
         "Updates against the limit": f"{total['Updates'] / total['Limit']:.2f}x",

@@ -3,6 +3,7 @@
 Every tool starts from nothing: imports and compilation are timed. A peer has one pinned process on
 each core and is charged only for the time that those work; tunescape for every core throughout.
 ARLBench, as `engine=arlbench`, compiles anew for every run, so it trains only the first seed.
+A further row takes each configuration's median run, which from three seeds on compiles nothing.
 """
 
 import json
@@ -113,7 +114,6 @@ def main():
     published = published_subset(given.published, given.task, given.configs)
 
     seconds, working, finals = time_engine("batched", published, given.shorten, given.seeds)
-    # Few batches compile, so a configuration's median run shows what a large landscape would take.
     typical = working.groupby(level=0).transform("median").sum()
     timings = [("tunescape", seconds, finals), ("its median runs", typical, finals)]
     print(f"tunescape: {seconds:.0f} core-seconds", file=sys.stderr, flush=True)

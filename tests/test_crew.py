@@ -6,7 +6,9 @@ from dataclasses import replace
 import psutil
 import pytest
 
+import tunescape
 from tests.helpers import generate_tiny, wait_for
+from tunescape import workflows
 from tunescape.generate.batched import engine
 from tunescape.generate.local import launch
 from tunescape.generate.local.crew import kept_crew
@@ -20,7 +22,7 @@ def answer(request):
         os._exit(1)
     if "seeds" not in request:
         time.sleep(float(os.environ.get("PAUSE", 0)))
-        return [{"bytes_per_run": 1, "versions": ""}]
+        return [{"bytes_per_run": int(os.environ.get("SIZE", 1)), "versions": ""}]
     reply = {"steps": 1, "returns": [os.getpid()] * len(request["seeds"])}
     return [reply] * request["shape"]["n_checkpoints"]
 serve(answer)
@@ -48,6 +50,24 @@ def test_rounds_share_their_workers_and_a_dead_one_is_replaced(tmp_path):
         assert len(third) == 2
         assert first < third
     assert not any(map(psutil.pid_exists, third))
+
+
+def test_rounds_share_the_fewer_workers_that_memory_has_room_for(tmp_path, monkeypatch):
+    devices = [replace(find_cores()[0], memory=100, cores=[core]) for core in range(3)]
+    monkeypatch.setattr(launch, "find_devices", lambda *_: devices)
+    monkeypatch.setenv("SIZE", "140")
+    with kept_crew() as crew:
+        first = workers_of(tmp_path / "first")
+        assert workers_of(tmp_path / "second") == first
+        assert len(first) == len(crew.idle) == 2
+
+
+def test_a_search_has_the_same_workers_in_every_round(tmp_path):
+    sweep = workers_of(tmp_path)
+    workflows.optimize(tmp_path, "random", n_trials=16, batch_size=8)
+    search = set(tunescape.load(tmp_path, "random").returns.ravel().astype(int).tolist()) - sweep
+    assert len(search) == 2
+    assert not any(map(psutil.pid_exists, search))
 
 
 def test_a_worker_that_dies_as_it_warms_up_fails_no_run(tmp_path, monkeypatch):

@@ -52,13 +52,14 @@ def test_a_folder_s_own_runs_and_files_stand(tmp_path, made_up_training):
     generate(TASK, tmp_path, configs=shipped.FOLDER / "published.csv", n_configs=40, n_seeds=4)
     (tmp_path / "published.csv").write_text("mine")
     own, before = tunescape.load(tmp_path), contents(tmp_path)
-    tunescape.example(tmp_path)
+    with pytest.raises(tunescape.InputError, match="would enlarge design 'sample'"):
+        tunescape.example(tmp_path)
+    assert contents(tmp_path) == before
+    both = tunescape.example(tmp_path, design="example")
     assert before.items() <= contents(tmp_path).items()
-    both = tunescape.load(tmp_path)
-    np.testing.assert_array_equal(both.returns[:40], own.returns)
-    np.testing.assert_array_equal(
-        both.returns[40:, :3], tunescape.load(shipped.FOLDER).returns[40:]
-    )
+    np.testing.assert_array_equal(tunescape.load(tmp_path).returns, own.returns)
+    np.testing.assert_array_equal(both.returns[:40], own.returns[:, :3])
+    np.testing.assert_array_equal(both.returns[40:], tunescape.load(shipped.FOLDER).returns[40:])
 
 
 def test_another_sample_needs_a_name_and_another_protocol_is_refused(
@@ -93,5 +94,6 @@ def test_shipping_keeps_the_sample_s_results_in_one_part_without_timings(copy, t
         ship(copy, out)
 
 
-def test_what_is_shipped_is_small():
+def test_what_is_shipped_is_complete_and_small():
+    assert tunescape.load(shipped.FOLDER).counts()["done"] == 512 * 3
     assert sum(map(len, contents(shipped.FOLDER).values())) < 500_000

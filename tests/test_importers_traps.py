@@ -215,8 +215,8 @@ def test_imported_searches_are_no_samples(tmp_path):
     for folder, design in [("smac_mf", "sample"), ("other", "a"), ("other", "pbt")]:
         path = written(tmp_path / folder / "cc_acrobot_ppo.csv", TRIALS)
         tunescape.import_file(path, tmp_path / "out", design=design)
-    found = {entry.design: entry.optimizer for entry in Data.found([tmp_path / "out"]).entries}
-    assert found == {"sample": "smac_mf", "a": "unknown", "pbt": "pbt"}
+    found = [entry.optimizer for entry in Data.found([tmp_path / "out"]).entries]
+    assert found == ["unknown", "pbt", "smac_mf"]  # in the order of the designs' names
     assert tunescape.load(tmp_path / "out", design="sample+a").optimizer is None
 
 

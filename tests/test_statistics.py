@@ -7,7 +7,7 @@ from scipy.spatial.distance import pdist
 
 from tests.synthetic import landscape_of, random_configs
 from tunescape import analysis
-from tunescape.analysis import scaling
+from tunescape.analysis import embedding
 from tunescape.landscapes.encoding import features
 
 
@@ -87,7 +87,7 @@ def test_the_common_language_effect_is_the_share_of_pairs_won():
 
 @pytest.mark.parametrize("n_landmarks", [2048, 30])
 def test_mds_keeps_the_distances_of_a_plane(n_landmarks, monkeypatch):
-    monkeypatch.setattr(scaling, "_MOST_LANDMARKS", n_landmarks)
+    monkeypatch.setattr(embedding, "_MOST_LANDMARKS", n_landmarks)
     plane = random_configs(200)[["initial_epsilon", "learning_rate"]]
     landscape = landscape_of(np.zeros((200, 1, 1)), varying(**plane))
     true = pdist(features(landscape.space, landscape.configs))

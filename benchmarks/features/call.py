@@ -1,6 +1,6 @@
 """Runs statements as a user's script would, and writes how long the last one took to a file.
 
-Imports are left out of that time, wherever they happen, so that it compares with a peer's.
+This process's imports are left out of that time, so that it compares with a peer's.
 """
 
 import builtins

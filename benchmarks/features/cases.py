@@ -38,15 +38,14 @@ def workflow(verb, what, size, saved=False, **keys):
 def starting():
     both = "import tunescape.analysis as a, tunescape.surrogates as s"
     yield Case("`--help`", command="--help", target=0.3, repeats=5)
-    yield Case("import `analysis` and `surrogates`", command=f"-c '{both}'", target=1.5, repeats=5)
-    for name, program in {
-        "those, and the first use of `lpi` and `fit`": f"{both}; a.lpi, s.fit",
-        "those, and the first use of every name": (
-            f"{both}; [getattr(m, name) for m in (a, s) for name in m.__all__]"
-        ),
-        "import pandas and ConfigSpace alone": "import pandas, ConfigSpace",
-    }.items():
-        yield Case(name, command=f"-c '{program}'", repeats=5)
+    every_name = "[getattr(m, name) for m in (a, s) for name in m.__all__]"
+    for name, program, target in [
+        ("import `analysis` and `surrogates`", both, None),  # which is lazy, and so says little
+        ("those, and the first use of `lpi` and `fit`", f"{both}; a.lpi, s.fit", 1.5),
+        ("those, and the first use of every name", f"{both}; {every_name}", None),
+        ("import pandas and ConfigSpace alone", "import pandas, ConfigSpace", None),
+    ]:
+        yield Case(name, command=f"-c '{program}'", target=target, repeats=5)
 
 
 def tiny_runs(name, size, n_seeds, out, **more):

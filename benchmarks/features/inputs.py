@@ -16,7 +16,7 @@ from benchmarks.common import published_subset
 from tunescape import surrogates
 from tunescape.generate import Batched, cancel, generate
 from tunescape.landscapes.configurations import typed
-from tunescape.landscapes.designs import Design, identities
+from tunescape.landscapes.designs import Design
 from tunescape.landscapes.pool import Pool, Runs
 from tunescape.landscapes.sampling import sample
 from tunescape.landscapes.store import Store
@@ -145,9 +145,9 @@ class Inputs:
 
 def _register(task, out, n_configs, n_seeds):
     plan = generate(task, out, n_configs=n_configs, n_seeds=n_seeds, dry_run=True)
-    names = identities(plan.configs, plan.task, Batched.origin)
-    axes = plan.seeds.tolist(), plan.budgets.tolist()
-    design = Design(plan.configs, names, *axes, plan.serialized_space, Batched.origin)
+    design = Design.to_train(
+        plan.configs, plan.task, n_seeds, plan.serialized_space, Batched.origin, {}
+    )
     Store(out).register(plan.task, "sample", design)
     return design
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tunescape.errors import InputError
 from tunescape.landscapes import files
 from tunescape.landscapes.designs import DEFAULT_DESIGN, Design
 from tunescape.landscapes.landscape import Landscape, has_result
@@ -27,17 +28,25 @@ def example(out: str | Path, design: str = DEFAULT_DESIGN) -> Landscape:
     source, store = Store(FOLDER), Store(out)
     task = source.task()
     shipped = source.designs.read(DEFAULT_DESIGN, task)
+    store.check(task, design, shipped)
+    if design in store.designs.names():
+        own = store.designs.read(design, task)
+        if len(own.identities) < len(shipped.identities) or len(own.seeds) < len(shipped.seeds):
+            raise InputError(
+                f"the example would enlarge design {design!r} of {store.folder}; add design=NAME "
+                "to keep both, or choose another out="
+            )
     store.register(task, design, shipped)
     for name in (PUBLISHED, CREDIT):
         if not (store.folder / name).exists():
             files.create(store.folder / name, (FOLDER / name).read_bytes())
     for runs in _lacking(source, shipped, store.landscape(task, shipped)):
         store.add(runs)
-    return store.landscape(task, shipped)
+    return store.load(design)
 
 
 def _lacking(source: Store, design: Design, there: Landscape) -> list[Runs]:
-    """Only these are added: the shipped runs are older, and would outrank the folder's own."""
+    """The shipped runs for which the folder has no result yet."""
     wanted = {
         (design.identities[row], design.seeds[column])
         for row, column in np.argwhere(~has_result(there.status))

@@ -1,6 +1,7 @@
 """A report's parts, and how they become one HTML file."""
 
 import textwrap
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -79,10 +80,10 @@ class Page:
 def _vega() -> str:
     """Bundling takes a second or two, so the script is kept for later reports."""
     version = metadata.version("vl-convert-python")
-    path = platformdirs.user_cache_path("tunescape") / f"vega-{version}-{VEGA_LITE}.js"
-    with suppress(OSError):
-        return path.read_bytes().decode()
+    path = platformdirs.user_cache_path("tunescape") / f"vega-{version}-{VEGA_LITE}.js.z"
+    with suppress(OSError, zlib.error):  # zlib's checksum tells a damaged file
+        return zlib.decompress(path.read_bytes()).decode()
     script = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;", VEGA_LITE)
     with suppress(OSError), files.replacing(path) as draft:
-        draft.write_bytes(script.encode())
+        draft.write_bytes(zlib.compress(script.encode()))
     return script

@@ -9,7 +9,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from tunescape.surrogates.examples import Examples, Floats, Rows, Split
+from tunescape.landscapes.arrays import Floats
+from tunescape.surrogates.examples import Examples, Rows, Split
 from tunescape.surrogates.metrics import Metrics, measure, noise_limit, rmse
 
 _HEADINGS = ["Kendall's tau", "Spearman", "RMSE", "top-10% RMSE"]

@@ -107,6 +107,11 @@ def _explained(
     result = Result.on(subject, method.title, **question)
     result.tables |= estimate
     result.most_shown |= method.most_shown
+    stability = {}
+    if n_refits:  # before training, whose workers keep their memory until the end
+        refits = surrogates.refits(subject.surrogate, subject.landscape, n_refits)
+        title = f"stability across {counted(n_refits, 'refit')}, each on 80% of the configurations"
+        stability[title] = method.stability(estimate, map(method.tables, refits))
     if training:
         truth = method.tables(training)
         result.tables |= {f"true {title}": table for title, table in truth.items()}
@@ -117,10 +122,7 @@ def _explained(
             f"The true tables are from real runs at {counted(training.n_seeds, 'seed')}, kept as "
             f"design {training.design}. Any low and high bound 95% intervals over seeds."
         )
-    if n_refits:
-        refits = surrogates.refits(subject.surrogate, subject.landscape, n_refits)
-        title = f"stability across {counted(n_refits, 'refit')}, each on 80% of the configurations"
-        result.tables[title] = method.stability(estimate, map(method.tables, refits))
+    result.tables |= stability
     result.add_fit(subject)
     name = subject.name(question["method"], question, training and training.design)
     return result.keep(subject, name, out)

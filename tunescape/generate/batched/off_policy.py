@@ -132,8 +132,8 @@ class OffPolicy:
                 next_observation=learner.normalizer(batch.next_observation),
             )
             noise = agent.update_noise(update_key, self.batch_size)
-            # Until a lane learns, Adam makes nothing of its zero gradients. That leaves only single
-            # numbers to hold back: the counts of steps, and SAC's temperature.
+            # Until a lane learns, its finite errors weigh nothing, so Adam changes no array.
+            # Only single numbers must be held back: the counts of steps, and SAC's temperature.
             updated, errors = agent.update(
                 learner, batch, weights * learning, noise, hyperparameters
             )

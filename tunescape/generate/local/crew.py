@@ -20,8 +20,8 @@ class Crew:
         for worker in self.idle:
             if (worker.engine, worker.device) == (engine, device):
                 self.idle.remove(worker)
+                worker.inbox = inbox  # first, or its death could go unheard
                 if worker.is_alive:
-                    worker.inbox = inbox
                     return worker
                 worker.stop()
                 break

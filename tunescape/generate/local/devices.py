@@ -34,7 +34,7 @@ print(json.dumps([(gpu.device_kind, gpu.memory_stats()["bytes_limit"]) for gpu i
 @dataclass(frozen=True)
 class Device:
     kind: str
-    memory: int  # bytes that its lanes may fill
+    memory: int = field(compare=False)  # bytes that its lanes may fill
     environment: dict[str, str]  # confines a worker to it
     cores: list[int] = field(default_factory=list)  # its share of this process's; none for a GPU
 

@@ -130,9 +130,11 @@ class Scheduler:
         sizes = [self._bytes_per_run(group) for group in self._groups]
         roomy = with_room_for(devices, max(sizes))
         if len(roomy) < len(devices):
-            self._stop_workers()
-            self._inbox = queue.SimpleQueue()
-            self._workers = [self._new_worker(device) for device in roomy[:n_batches]]
+            for worker in [each for each in self._workers if each.device not in roomy]:
+                self._remove(worker)
+            self._crew.close()  # its idle workers hold memory too
+            held = [worker.device for worker in self._workers]
+            self._workers += [self._new_worker(d) for d in roomy[:n_batches] if d not in held]
         for group, size in zip(self._groups, sizes, strict=True):
             group.lanes = lanes or choose_lanes(roomy, group.shape, size, group.n_runs)
 
