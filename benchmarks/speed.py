@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -27,24 +28,38 @@ CORES = sorted(os.sched_getaffinity(0))
 WIDE_VECTORS = "--xla_cpu_prefer_vector_width=512"
 
 
-def time_engine(engine, published, changes, n_seeds):
-    """Core-seconds in all, those of each run by its configuration, and the final returns."""
+def time_engine(engine, published, changes, n_seeds, most_seconds=None):
+    """Core-seconds in all, those of each finished run by its configuration, and final returns."""
     with tempfile.TemporaryDirectory() as scratch:
         configs, out = Path(scratch, "configs.csv"), Path(scratch, "landscape")
         published.configs.to_csv(configs, index=False)
         keys = {"task": published.task.name, "configs": configs, "n_seeds": n_seeds, "out": out}
         words = [f"{key}={value}" for key, value in (keys | {"engine": engine}).items()]
         start = time.perf_counter()
-        subprocess.run(
-            [sys.executable, "-m", "tunescape", "generate", *words, *changes],
-            env=os.environ | {"XDG_CACHE_HOME": scratch, "JAX_PLATFORMS": "cpu"},
-            stdout=subprocess.DEVNULL,
-            check=True,
-        )
+        with suppress(subprocess.TimeoutExpired):  # the workers end with their scheduler
+            subprocess.run(
+                [sys.executable, "-m", "tunescape", "generate", *words, *changes],
+                env=os.environ | {"XDG_CACHE_HOME": scratch, "JAX_PLATFORMS": "cpu"},
+                stdout=subprocess.DEVNULL,
+                check=True,
+                timeout=most_seconds,
+            )
         seconds, runs = (time.perf_counter() - start) * len(CORES), Store(out).pool.read().runs()
         working = runs.to_pandas().set_index("identity")["seconds"]
         print(f"{engine}: {working.min():.1f} to {working.max():.1f} s a run", file=sys.stderr)
         return seconds, working, tunescape.load(out).returns[:, :, -1].ravel()
+
+
+def time_arlbench(published, changes, minutes):
+    interpreter("arlbench")  # installing is not timed
+    seconds, working, finals = time_engine("arlbench", published, changes, 1, 60 * minutes)
+    print("ARLBench, seconds of each run:", sorted(working.round()), file=sys.stderr)
+    n_left = len(finals) - len(working)
+    if not n_left:
+        return "ARLBench", working.sum(), finals
+    # A core rests only once no run waits, so those of unfinished runs were busy throughout.
+    least = max(working.sum(), seconds * min(1, n_left / len(CORES)))
+    return f"ARLBench, at least ({n_left} unfinished)", least, finals
 
 
 def run_rejax(jobs):
@@ -108,6 +123,9 @@ def main():
         "--peers", nargs="*", choices=["arlbench", "rejax"], default=["arlbench"]
     )
     arguments.add_argument("--shorten", nargs="+", default=[], metavar="task.FIELD=VALUE")
+    arguments.add_argument(
+        "--minutes", type=float, default=24 * 60, help="stop ARLBench then, for a lower bound"
+    )
     given = arguments.parse_args()
     if "rejax" in given.peers and (given.shorten or not given.task.endswith("_ppo")):
         arguments.error("rejax is timed on whole PPO runs only")
@@ -118,9 +136,7 @@ def main():
     timings = [("tunescape", seconds, finals), ("its median runs", typical, finals)]
     print(f"tunescape: {seconds:.0f} core-seconds", file=sys.stderr, flush=True)
     if "arlbench" in given.peers:
-        interpreter("arlbench")  # installing is not timed
-        _, working, finals = time_engine("arlbench", published, given.shorten, 1)
-        timings.append(("ARLBench", working.sum(), finals))
+        timings.append(time_arlbench(published, given.shorten, given.minutes))
     if "rejax" in given.peers:
         timings.append(time_rejax(ppo_runs(published, given.seeds)))
     per_run = [seconds / len(finals) for _, seconds, finals in timings]

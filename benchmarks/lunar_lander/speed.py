@@ -21,7 +21,7 @@ from tunescape.generate.batched import lanes
 from tunescape.generate.batched.environments import Environment, Episodes
 from tunescape.generate.lunar_lander import continuous_heuristic, discrete_heuristic
 
-REQUIRED_SPEEDUP = 10
+REQUIRED_SPEEDUP = 15
 HEURISTICS = {DISCRETE: discrete_heuristic, CONTINUOUS: continuous_heuristic}
 
 ENVPOOL_BATCHES = (1, 8, 32)
