@@ -1,6 +1,7 @@
 """What the benchmarks share: the published landscapes, and Markdown tables."""
 
 import argparse
+import os
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -70,6 +71,13 @@ def as_a_worker():
     """What a worker on this machine's first device has in its environment."""
     device = find_devices(sys.executable)[0]
     return Batched().worker(device.cores)[1] | device.environment
+
+
+def restart_as_a_cpu_worker():
+    """Settings made now would be too late: glibc has read its own, and gymnax has started JAX."""
+    if "PJRT_NPROC" not in os.environ or os.environ.get("JAX_PLATFORMS") != "cpu":
+        os.environ["JAX_PLATFORMS"] = "cpu"
+        os.execve(sys.executable, sys.orig_argv, os.environ | as_a_worker())
 
 
 def print_table(rows):

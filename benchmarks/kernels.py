@@ -18,6 +18,7 @@ from benchmarks.common import (
     parser,
     print_table,
     published_subset,
+    restart_as_a_cpu_worker,
     shape_and_traced,
 )
 from benchmarks.launches import Program
@@ -76,7 +77,7 @@ def main():
     arguments.add_argument("--tasks", nargs="+", default=HEADLINE_TASKS)
     arguments.add_argument("--lanes", type=int, default=2048, help="or as many as fit")
     given = arguments.parse_args()
-    jax.config.update("jax_platforms", "cpu")
+    restart_as_a_cpu_worker()
     print_table(row(published_subset(given.published, t, 256), given.lanes) for t in given.tasks)
 
 

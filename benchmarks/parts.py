@@ -7,7 +7,6 @@ All are timed in turn at every checkpoint, so that a change in the machine's spe
 """
 
 import functools
-import os
 import sys
 import time
 from collections import Counter
@@ -18,11 +17,11 @@ import numpy as np
 
 from benchmarks.common import (
     HEADLINE_TASKS,
-    as_a_worker,
     batch_sizes,
     parser,
     print_table,
     published_subset,
+    restart_as_a_cpu_worker,
     shape_and_traced,
 )
 from tunescape.generate.batched import algorithms, lanes, ppo
@@ -160,9 +159,7 @@ def main():
     arguments = parser(__doc__)
     arguments.add_argument("--tasks", nargs="+", default=HEADLINE_TASKS)
     given = arguments.parse_args()
-    os.environ["JAX_PLATFORMS"] = "cpu"
-    if "PJRT_NPROC" not in os.environ:  # glibc reads its settings when a process starts
-        os.execve(sys.executable, sys.orig_argv, os.environ | as_a_worker())
+    restart_as_a_cpu_worker()
     set_up_jax()
     print_table(row(published_subset(given.published, task, 256)) for task in given.tasks)
 
