@@ -41,8 +41,8 @@ def starting():
     every_name = "[getattr(m, name) for m in (a, s) for name in m.__all__]"
     for name, program, target in [
         ("import `analysis` and `surrogates`", both, None),  # which is lazy, and so says little
-        ("those, and the first use of `lpi` and `fit`", f"{both}; a.lpi, s.fit", 1.5),
-        ("those, and the first use of every name", f"{both}; {every_name}", None),
+        ("import, and the first use of `lpi` and `fit`", f"{both}; a.lpi, s.fit", 1.5),
+        ("import, and the first use of every name", f"{both}; {every_name}", None),
         ("import pandas and ConfigSpace alone", "import pandas, ConfigSpace", None),
     ]:
         yield Case(name, command=f"-c '{program}'", target=target, repeats=5)
