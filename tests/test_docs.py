@@ -22,9 +22,10 @@ from tunescape.landscapes.spaces import load_space
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 NOT_RUN = {
     # `.ci/run` does these, and test_package.py builds the wheel.
-    "python3 -m venv .venv",
-    ".venv/bin/pip install -q uv",
-    ".venv/bin/uv run --locked pytest",
+    "python3 -m venv .uv",
+    "python3.14 -m venv .venv",
+    ".uv/bin/pip install -q uv",
+    ".uv/bin/uv run --locked pytest",
     "source .venv/bin/activate",
     # These need a clone, and the network.
     "cd tunescape",
@@ -53,7 +54,7 @@ def commands(block):
 
 def run(words):
     line = shlex.join(words)
-    bare = re.sub(r"^\.venv/bin/(uv run --locked )?", "", line)
+    bare = re.sub(r"^(\.venv/bin/|\.uv/bin/uv run --locked )", "", line)
     if line in NOT_RUN:
         return
     if line in RUN_UNTIL_THE_DOWNLOAD:

@@ -1,7 +1,7 @@
 """Asking an objective: only for valid configurations, and for many at a time."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,8 @@ from tunescape.landscapes.arrays import Floats
 from tunescape.landscapes.encoding import as_table, vectors
 from tunescape.landscapes.spaces import choices
 
-Objective: TypeAlias = Callable[[pd.DataFrame], Any]
-Config: TypeAlias = Mapping[str, Any]
+type Objective = Callable[[pd.DataFrame], Any]
+type Config = Mapping[str, Any]
 
 MOST_ROWS = 10_000_000
 

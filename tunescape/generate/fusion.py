@@ -1,13 +1,9 @@
 """Keeping XLA from computing a value again for each of its users."""
 
-from typing import TypeVar
-
 import jax
 
-Tree = TypeVar("Tree")
 
-
-def once(values: Tree) -> Tree:
+def once[Tree](values: Tree) -> Tree:
     """The same finite values, computed once however often they are used.
 
     XLA's CPU compiler copies a cheap expression into each of its users, which multiplies the work

@@ -1,7 +1,7 @@
 """Configurations as numbers: checked against a space, and scaled into the unit cube."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from tunescape.errors import InputError
 from tunescape.landscapes.arrays import Floats
 from tunescape.landscapes.spaces import choices
 
-Configs: TypeAlias = pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+type Configs = pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 _ROUNDING = 1e-6  # a bound that has been through float32 is still inside
 

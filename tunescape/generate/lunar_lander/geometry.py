@@ -7,7 +7,7 @@ operation fills the vector registers.
 import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -15,8 +15,6 @@ from jaxtyping import Array
 
 from tunescape.generate import trigonometry
 from tunescape.generate.fusion import once
-
-Tree = TypeVar("Tree")
 
 
 @jax.tree_util.register_dataclass
@@ -119,19 +117,19 @@ class Motion(NamedTuple):
         return Motion(self.linear, self.angular + angular_impulse * inertia.inverse_moment)
 
 
-def where(condition: Any, if_true: Tree, if_false: Tree) -> Tree:
+def where[Tree](condition: Any, if_true: Tree, if_false: Tree) -> Tree:
     return jax.tree.map(lambda a, b: jnp.where(condition, a, b), if_true, if_false)
 
 
-def take(tree: Tree, index: Any) -> Tree:
+def take[Tree](tree: Tree, index: Any) -> Tree:
     return jax.tree.map(lambda leaf: leaf[index], tree)
 
 
-def put(tree: Tree, index: Any, parts: Tree) -> Tree:
+def put[Tree](tree: Tree, index: Any, parts: Tree) -> Tree:
     return jax.tree.map(lambda leaf, part: leaf.at[index].set(part), tree, parts)
 
 
-def stack(trees: Sequence[Tree]) -> Tree:
+def stack[Tree](trees: Sequence[Tree]) -> Tree:
     return jax.tree.map(lambda *leaves: jnp.stack(leaves), *trees)
 
 

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import jax
 import jax.numpy as jnp
@@ -10,14 +10,12 @@ from jax.custom_batching import custom_vmap
 from jax.experimental.xla_metadata import set_xla_metadata
 from jaxtyping import Array
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 # A block's solver data fit in a core's first-level cache, and LLVM does not vectorize the loops
 # of much narrower ones.
 _CPU_BLOCK = 64
 
 
-def across_lanes(function: Function) -> Function:
+def across_lanes[Function: Callable[..., Any]](function: Function) -> Function:
     """Turn a function of a batch, held as the last axis of every array, into one of one lander.
 
     However many `vmap`s wrap the result, `function` gets all their landers in one flat batch. So
