@@ -27,8 +27,8 @@ def mds(landscape: Landscape, metric: str = "final", seed: int = 0) -> pd.DataFr
     scores = scores_of(landscape, metric)
     points = features(landscape.space, landscape.configs.iloc[scores.index])
     order = np.random.default_rng(seed).permutation(len(points))
-    points = (points - points.mean(axis=0))[order].astype(np.float32)
-    landmarks, rest = np.split(points, [_MOST_LANDMARKS])
+    centred = (points - points.mean(axis=0))[order].astype(np.float32)
+    landmarks, rest = np.split(centred, [_MOST_LANDMARKS])
 
     # The products are too small to gain from threads.
     with threadpool_limits(1, "blas"):

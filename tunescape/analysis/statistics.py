@@ -77,5 +77,5 @@ def _levene(runs: Floats) -> tuple[int, float, float]:
     within = np.nansum((distances - means[:, None]) ** 2)
     freedoms = len(runs) - 1, counts.sum() - len(runs)
     with np.errstate(invalid="ignore", divide="ignore"):  # no run differs from its fellows
-        statistic = between / freedoms[0] / (within / freedoms[1])
+        statistic = float(between / freedoms[0] / (within / freedoms[1]))
     return len(runs), statistic, stats.f.sf(statistic, *freedoms)

@@ -8,7 +8,6 @@ import tempfile
 from pathlib import Path
 
 import platformdirs
-from uv import find_uv_bin
 
 from tunescape.errors import InputError, TunescapeError
 from tunescape.landscapes.files import DRAFT_PREFIX
@@ -65,6 +64,8 @@ def _default_folder(pins: Path) -> Path:
 
 
 def _uv(*arguments: str | Path) -> None:
+    from uv import find_uv_bin  # 20 MB, which a checkout that only trains can do without
+
     # Away from the working folder, whose project may have settings of its own for uv.
     command = [find_uv_bin(), "--quiet", "--directory", "/", *arguments]
     result = subprocess.run(command, capture_output=True, text=True)

@@ -29,7 +29,7 @@ class Networks:
     weights: list[Array]  # for each layer, [network, input, output]
     biases: list[Array]  # for each layer, [network, 1, output]
 
-    def __call__(self, features: Floats) -> Floats:
+    def __call__(self, features: Floats) -> Array:
         layers, _ = _forward(self.weights, self.biases, _views(features) - self.centre)
         return layers[-1].mean(axis=0)
 
