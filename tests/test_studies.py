@@ -94,7 +94,7 @@ def test_the_landscape_studies_tell_noise_from_a_smooth_landscape(data, lighter)
         in noisy.notes[1]
     )
     alike = study("mds", data).tables["medians"].set_index("suite")["correlation"]
-    assert alike.drop("ARLBench").item() > 0.7
+    assert alike.drop("ARLBench").item() > 0.95
 
 
 def test_the_surrogate_studies_vary_what_they_say(data, lighter):

@@ -22,6 +22,8 @@ from tunescape.workflows.studies.lab import (
 from tunescape.workflows.studies.measures import medians
 from tunescape.workflows.studies.units import Unit
 
+_MOST_TIES = 8
+
 
 def spreads(lab: Lab) -> Outcome:
     """How much of the scale each landscape covers, and where its scores lie (Figure 3)."""
@@ -132,8 +134,12 @@ def levene(landscape: Landscape) -> pd.DataFrame:
 
 def mapped(landscape: Landscape) -> pd.DataFrame:
     places = analysis.mds(landscape)
-    nearest = NearestNeighbors(n_neighbors=1).fit(places[["x", "y"]]).kneighbors()[1][:, 0]
-    return places.assign(**{"nearest score": places["score"].to_numpy()[nearest]})
+    search = NearestNeighbors(n_neighbors=min(_MOST_TIES, len(places) - 1))
+    distances, neighbours = search.fit(places[["x", "y"]]).kneighbors()
+    # On a grid several are equally near, and rounding must not choose among them.
+    tied = distances <= 1.001 * distances[:, :1]
+    nearest = places["score"].to_numpy()[neighbours].mean(axis=1, where=tied)
+    return places.assign(**{"nearest score": nearest})
 
 
 def _each(
