@@ -3,10 +3,13 @@
 Each part is cut off when its share of eight minutes is spent. Given few `--lanes`, a CPU will do.
 """
 
+import json
 import multiprocessing
 import os
+import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import psutil
@@ -24,6 +27,7 @@ from benchmarks.common import (
     published_subset,
     shape_and_traced,
 )
+from benchmarks.peers import REJAX_PPO, ppo_runs, tenth_of
 
 FIDELITY_SECONDS, ALL_SECONDS = 200, 470
 LANES = {"ppo": [512, 2048, 8192], "dqn": [512, 2048, 6144], "sac": [64, 256, 1024]}
@@ -67,12 +71,27 @@ def time_lanes(folder, task, batch_size, n_lanes):
         start = time.perf_counter()
         next(checkpoints)
         seconds.append(time.perf_counter() - start)
+    tool = f"tunescape on {jax.devices()[0].device_kind}"
+    return timing(tool, batch_size, n_lanes, *seconds, share / shape["n_checkpoints"])
+
+
+def time_rejax(python, folder, task, batch_size, n_lanes):
+    """As `time_lanes`, from two batches that each train for one checkpoint."""
+    runs = ppo_runs(group_of(published_subset(folder, task, 256), batch_size), n_seeds=1)
+    runs = [tenth_of(runs[i % len(runs)]) | {"seed": i, "lanes": n_lanes} for i in range(n_lanes)]
+    output = subprocess.check_output([python, REJAX_PPO], input=json.dumps(2 * runs), text=True)
+    first, *_, last = (run["seconds"] * n_lanes for run in json.loads(output))
+    return timing("rejax", batch_size, n_lanes, first, last, share=0.1)
+
+
+def timing(tool, batch_size, n_lanes, first_seconds, seconds, share):
+    """Both times are for `share` of a run, and the first includes compiling."""
     return {
-        "Device": jax.devices()[0].device_kind,
+        "Tool": tool,
         "Batch": batch_size,
         "Lanes": n_lanes,
-        "Compiling, s": round(max(0, seconds[0] - seconds[1])),
-        "Runs a second": float(f"{n_lanes * share / (seconds[1] * shape['n_checkpoints']):.3g}"),
+        "Compiling, s": round(max(0, first_seconds - seconds)),
+        "Runs a second": float(f"{n_lanes * share / seconds:.3g}"),
     }
 
 
@@ -83,25 +102,38 @@ def main():
     arguments.add_argument("--task", default="cc_acrobot_ppo")
     arguments.add_argument("--configs", type=int, default=64, help="for the fidelity check")
     arguments.add_argument("--lanes", type=int, nargs="+")
+    arguments.add_argument(
+        "--quick", action="store_true", help="only the middle batch size, and no fidelity check"
+    )
+    arguments.add_argument("--rejax", metavar="PYTHON", help="one that has rejax, to time it too")
     given = arguments.parse_args()
+    if given.rejax and not (given.task.startswith("cc_") and given.task.endswith("_ppo")):
+        arguments.error("rejax is timed on classic-control PPO only")
     published = published_subset(given.published, given.task, 256)
     algorithm = published.task.protocol["algorithm"]
     small, middle, large = np.sort(batch_sizes(published.configs).unique()).tolist()
 
-    subset = (given.published, SHORT_SAC_TASK if algorithm == "sac" else given.task, given.configs)
-    checked = by(start + FIDELITY_SECONDS, "fidelity", check_fidelity, *subset)
-    failed = print_checks([checked]) if checked else 1
+    failed = 0
+    if not given.quick:
+        task = SHORT_SAC_TASK if algorithm == "sac" else given.task
+        subset = (given.published, task, given.configs)
+        checked = by(start + FIDELITY_SECONDS, "fidelity", check_fidelity, *subset)
+        failed = print_checks([checked]) if checked else 1
 
-    def measure(size, n_lanes):
+    def measure(size, n_lanes, timer=time_lanes):
         work = (given.published, given.task, size, n_lanes)
-        return by(start + ALL_SECONDS, f"batch {size} on {n_lanes} lanes", time_lanes, *work)
+        return by(start + ALL_SECONDS, f"batch {size} on {n_lanes} lanes", timer, *work)
 
-    rows = [row for n in given.lanes or LANES[algorithm] if (row := measure(middle, n))]
+    widths = given.lanes or LANES[algorithm]
+    rows = [row for n in widths if (row := measure(middle, n))]
     if not rows:
         return "nothing could be timed"
     best = max(rows, key=lambda row: row["Runs a second"])
-    others = [row for size in (small, large) if (row := measure(size, best["Lanes"]))]
-    print_table(rows + others)
+    sizes = () if given.quick else (small, large)
+    others = [row for size in sizes if (row := measure(size, best["Lanes"]))]
+    peer = partial(time_rejax, given.rejax)
+    theirs = [row for n in widths if given.rejax and (row := measure(middle, n, peer))]
+    print_table(rows + others + theirs)
     groups, n_groups = [best, *others], 3 if algorithm == "ppo" else 6
     seconds = [n_groups * g["Compiling, s"] + FULL_LANDSCAPE / g["Runs a second"] for g in groups]
     print(

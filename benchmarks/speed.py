@@ -7,12 +7,14 @@ A further row takes each configuration's median run, which from three seeds on c
 """
 
 import json
+import math
 import os
 import queue
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -21,7 +23,7 @@ import numpy as np
 
 import tunescape
 from benchmarks.common import parser, print_table, published_subset
-from benchmarks.peers import FOLDER, interpreter
+from benchmarks.peers import REJAX_PPO, interpreter, ppo_runs, tenth_of
 from tunescape.landscapes.store import Store
 
 CORES = sorted(os.sched_getaffinity(0))
@@ -64,7 +66,7 @@ def time_arlbench(published, changes, minutes):
 
 def run_rejax(jobs):
     """Each job is a process's runs and XLA flags. Gives the seconds and results of each."""
-    command = [interpreter("rejax"), FOLDER / "rejax_ppo.py"]
+    command = [interpreter("rejax"), REJAX_PPO]
     free_cores = queue.SimpleQueue()
     for core in CORES:
         free_cores.put(core)
@@ -90,15 +92,19 @@ def run_rejax(jobs):
 
 
 def time_rejax(runs):
-    """Its lane count and XLA flags are the best on a tenth of a run, once compiled."""
-    short = runs[len(runs) // 2] | {"total_steps": runs[0]["total_steps"] // 10, "n_checkpoints": 1}
+    """Its lane count and XLA flags are the best by a compiled tenth of a run, and the padding."""
+    short = tenth_of(runs[len(runs) // 2])
     settings = [(lanes, flags) for lanes in (2, 4, 8, 16) for flags in ("", WIDE_VECTORS)]
     trials = run_rejax([([short | {"lanes": n}] * 2 * n, flags) for n, flags in settings])
     seconds = {key: trial[-1]["seconds"] for key, (_, trial) in zip(settings, trials, strict=True)}
     print("rejax, seconds for a tenth of a run:", seconds, file=sys.stderr)
-    # Wider batches pad more, which the trial does not show, so they must be clearly faster.
-    close = [key for key in settings if seconds[key] <= 1.02 * min(seconds.values())]
-    return time_rejax_at(runs, *min(close, key=lambda key: (key[0], seconds[key])))
+    return time_rejax_at(runs, *min(settings, key=lambda key: seconds[key] * padded(runs, key[0])))
+
+
+def padded(runs, lanes):
+    """How many runs rejax trains, since it fills up the last batch of each core's groups."""
+    shares = np.array_split([run["minibatch_size"] for run in runs], len(CORES))
+    return sum(lanes * math.ceil(n / lanes) for share in shares for n in Counter(share).values())
 
 
 def time_rejax_at(runs, lanes, flags):
@@ -106,12 +112,6 @@ def time_rejax_at(runs, lanes, flags):
     name = f"rejax, {lanes} lanes{', 512-bit vectors' if flags else ''}"
     seconds, results = zip(*run_rejax([(list(runs), flags) for runs in shares]), strict=True)
     return name, sum(seconds), [run["returns"][-1] for share in results for run in share]
-
-
-def ppo_runs(published, n_seeds):
-    configs = published.configs.sort_values("minibatch_size").to_dict("records")
-    protocol = published.task.protocol
-    return [protocol | config | {"seed": seed} for config in configs for seed in range(n_seeds)]
 
 
 def main():

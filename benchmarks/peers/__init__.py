@@ -3,11 +3,10 @@
 import subprocess
 from pathlib import Path
 
-from uv import find_uv_bin
-
 from tunescape.generate.arlbench import installation
 
 FOLDER = Path(__file__).parent
+REJAX_PPO = FOLDER / "rejax_ppo.py"
 _REJAX = ["rejax==0.1.3", "gymnax==0.0.9", "jax==0.6.2", "flax<0.11"]
 
 
@@ -18,6 +17,8 @@ def interpreter(peer):
     environment = FOLDER.with_name(".peers") / peer
     python, ready = environment / "bin" / "python", environment / "ready"
     if not ready.exists():
+        from uv import find_uv_bin
+
         uv = [find_uv_bin(), "--quiet", "--no-config"]
         subprocess.run([*uv, "venv", "--clear", "--python", "3.11", environment], check=True)
         subprocess.run(
@@ -25,3 +26,14 @@ def interpreter(peer):
         )
         ready.touch()
     return python
+
+
+def ppo_runs(published, n_seeds):
+    """As `REJAX_PPO` takes them, but for their lanes."""
+    configs = published.configs.sort_values("minibatch_size").to_dict("records")
+    protocol = published.task.protocol
+    return [protocol | config | {"seed": seed} for config in configs for seed in range(n_seeds)]
+
+
+def tenth_of(run):
+    return run | {"total_steps": run["total_steps"] // 10, "n_checkpoints": 1}
