@@ -35,9 +35,10 @@ class Program:
                 body = self.computations["entry" if header[1] else header[2]] = {}
             elif found := _INSTRUCTION.match(line):
                 operands = re.findall(r"%([\w.-]+)", found["operands"])
-                body[found["name"]] = Instruction(
-                    found["kind"], _n_bytes(found["shape"]), operands, found["rest"]
-                )
+                each = Instruction(found["kind"], _n_bytes(found["shape"]), operands, found["rest"])
+                if each.kind == "fusion-done":  # with its start, it is one kernel
+                    each = body.pop(operands[0])._replace(kind="fusion", n_bytes=each.n_bytes)
+                body[found["name"]] = each
 
     def totals(self, passes, name="entry"):
         """`passes` says from a loop's text how often it runs, where the compiler does not know."""

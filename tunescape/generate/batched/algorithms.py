@@ -66,11 +66,14 @@ def bytes_per_run(shape: Mapping[str, Any]) -> int:
     algorithm = algorithm_for(shape)
     learner, episodes, _ = jax.eval_shape(algorithm.agent.start, jax.random.key(0))
     replay = jax.eval_shape(algorithm.empty_replay, episodes)
-    n_samples = max(algorithm.steps_per_iteration, shape["n_eval_episodes"])
-    per_sample = 4 * n_bytes(episodes) // shape["n_envs"] + 4 * (2 * shape["hidden_size"] + 32)
+    n_steps, n_envs = algorithm.steps_per_iteration, shape["n_envs"]
+    n_resets = algorithm.agent.environment.most_resets(n_steps // n_envs) * n_envs
+    playing = 4 * n_bytes(episodes) // n_envs * max(n_resets, shape["n_eval_episodes"])
+    per_sample = 4 * (2 * shape["hidden_size"] + 32 + 4 * len(episodes.observation))
+    samples = per_sample * max(n_steps, shape["n_eval_episodes"])
     batch_size = shape.get("minibatch_size") or shape["buffer_batch_size"]
     per_hidden_unit = 64 if shape["algorithm"] == "sac" else 32
     update = batch_size * per_hidden_unit * shape["hidden_size"]
     if isinstance(algorithm, OffPolicy):  # a random word for each transition that is drawn
         update += 4 * algorithm.n_blocks * algorithm.gradient_steps * batch_size
-    return 3 * n_bytes(learner) + n_bytes(replay) + n_samples * per_sample + update
+    return 3 * n_bytes(learner) + n_bytes(replay) + playing + samples + update

@@ -61,10 +61,12 @@ class Environment:
 
         return jax.vmap(reset_one, out_axes=-1)(keys)
 
+    def most_resets(self, n_steps: int) -> int:
+        return math.ceil(n_steps / self._shortest_episode)
+
     def restarter(self, key: Array, n_steps: int, n_envs: int) -> Callable[[Step, Any], Episodes]:
         """Draw the resets that `n_steps` can need. The result restarts what step 1 to n ended."""
-        n_stretches = math.ceil(n_steps / self._shortest_episode)
-        resets = jax.vmap(self.reset)(jax.random.split(key, (n_stretches, n_envs)))
+        resets = jax.vmap(self.reset)(jax.random.split(key, (self.most_resets(n_steps), n_envs)))
 
         def restart(step: Step, time: Any) -> Episodes:
             stretch = jnp.maximum(time - 1, 0) // self._shortest_episode

@@ -6,6 +6,7 @@ order are the original's.
 """
 
 import math
+from collections import OrderedDict
 from collections.abc import Sequence
 
 import jax
@@ -13,6 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool
 
+from tunescape.generate.fusion import packed
 from tunescape.generate.lunar_lander.collision import Manifold
 from tunescape.generate.lunar_lander.contacts import PointImpulses, Support, push_out
 from tunescape.generate.lunar_lander.geometry import Motion, put, stack, take, where
@@ -26,7 +28,7 @@ from tunescape.generate.lunar_lander.scene import (
 )
 
 _VELOCITY_SWEEPS = 180
-_GPU_SWEEPS_AT_ONCE = 4  # takes 10 kernels, where one alone takes 6
+_GPU_SWEEPS_AT_ONCE = 2  # the most that XLA keeps in one kernel
 _MAX_POSITION_SWEEPS = 60
 _CORRECTION_SHARE = 0.2
 _ALLOWED_OVERLAP = 0.015
@@ -64,8 +66,11 @@ def solve_velocities(
     for leg, joint in joints.items():
         bodies[HULL], bodies[leg] = joint.warm_start(by_joint[leg], bodies[HULL], bodies[leg])
 
+    constraints = packed((OrderedDict(joints), OrderedDict(supports)))  # JAX would sort a dict
+
     def sweep(_: int, carry: tuple[list, dict, dict]) -> tuple[list, dict, dict]:
         bodies, by_joint, by_support = carry
+        joints, supports = constraints()
         for leg, joint in joints.items():
             by_joint[leg], bodies[HULL], bodies[leg] = joint.sweep(
                 by_joint[leg], bodies[HULL], bodies[leg]
