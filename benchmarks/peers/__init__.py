@@ -7,7 +7,8 @@ from tunescape.generate.arlbench import installation
 
 FOLDER = Path(__file__).parent
 REJAX_PPO = FOLDER / "rejax_ppo.py"
-_REJAX = ["rejax==0.1.3", "gymnax==0.0.9", "jax==0.6.2", "flax<0.11"]
+# The newest JAX is its fastest. rejax fails on later gymnax, and this one needs six unannounced.
+_REJAX = ["rejax==0.1.3", "gymnax==0.0.9", "six", "jax==0.12.2", "flax==0.12.13"]
 
 
 def interpreter(peer):
@@ -16,15 +17,15 @@ def interpreter(peer):
         return installation.interpreter(installation.install())
     environment = FOLDER.with_name(".peers") / peer
     python, ready = environment / "bin" / "python", environment / "ready"
-    if not ready.exists():
+    if not (ready.exists() and ready.read_text().split() == _REJAX):
         from uv import find_uv_bin
 
         uv = [find_uv_bin(), "--quiet", "--no-config"]
-        subprocess.run([*uv, "venv", "--clear", "--python", "3.11", environment], check=True)
+        subprocess.run([*uv, "venv", "--clear", "--python", "3.14", environment], check=True)
         subprocess.run(
             [*uv, "pip", "install", "--compile-bytecode", "-p", python, *_REJAX], check=True
         )
-        ready.touch()
+        ready.write_text(" ".join(_REJAX))
     return python
 
 
