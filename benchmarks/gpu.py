@@ -80,8 +80,9 @@ def time_rejax(python, folder, task, batch_size, n_lanes):
     runs = ppo_runs(group_of(published_subset(folder, task, 256), batch_size), n_seeds=1)
     runs = [tenth_of(runs[i % len(runs)]) | {"seed": i, "lanes": n_lanes} for i in range(n_lanes)]
     output = subprocess.check_output([python, REJAX_PPO], input=json.dumps(2 * runs), text=True)
-    first, *_, last = (run["seconds"] * n_lanes for run in json.loads(output))
-    return timing("rejax", batch_size, n_lanes, first, last, share=0.1)
+    first, *_, last = json.loads(output)
+    seconds = (run["seconds"] * n_lanes for run in (first, last))
+    return timing(f"rejax on {last['device']}", batch_size, n_lanes, *seconds, share=0.1)
 
 
 def timing(tool, batch_size, n_lanes, first_seconds, seconds, share):
@@ -140,7 +141,7 @@ def main():
         f"Projected for 2048 x 30 on {best['Lanes']} lanes, from {len(groups)} of 3 batch "
         f"sizes: {np.mean(seconds) / 3600:.2f} hours"
     )
-    return failed
+    return "rejax could not be timed" if given.rejax and not theirs else failed
 
 
 if __name__ == "__main__":

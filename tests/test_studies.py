@@ -13,7 +13,7 @@ from tunescape import workflows
 from tunescape.analysis import proposals
 from tunescape.cli import main, studying
 from tunescape.generate import objective
-from tunescape.workflows.studies import lab, prediction, running
+from tunescape.workflows.studies import lab, prediction, properties, running
 from tunescape.workflows.studies.data import Data
 
 QUICKEST = {"quick": True, "n_trials": 1, "workers": 1}
@@ -95,6 +95,11 @@ def test_the_landscape_studies_tell_noise_from_a_smooth_landscape(data, lighter)
     )
     alike = study("mds", data).tables["medians"].set_index("suite")["correlation"]
     assert alike.drop("ARLBench").item() > 0.95
+
+
+def test_a_map_of_one_configuration_is_refused():
+    with pytest.raises(tunescape.InputError, match="no neighbour"):
+        properties.mapped(peaked(4, 3).select([0]))
 
 
 def test_the_surrogate_studies_vary_what_they_say(data, lighter):

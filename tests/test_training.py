@@ -68,11 +68,19 @@ def test_other_traced_values_seeds_and_lengths_compile_nothing(caplog):
     assert compilations(TINY.baseline | {"minibatch_size": 48}, [0, 1, 2, 3]) == ["advance"]
 
 
+@pytest.fixture
+def as_if_on_a_gpu(monkeypatch):
+    """JAX's caches do not know that traces depend on the backend."""
+    jax.clear_caches()
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    yield
+    jax.clear_caches()
+
+
 @pytest.mark.parametrize(
     "task", ["cc_acrobot_dqn", "cc_pendulum_sac", "cc_pendulum_ppo", "box2d_lunar_lander_ppo"]
 )
-def test_programs_lower_for_cuda_without_host_callbacks(task, monkeypatch):
-    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+def test_programs_lower_for_cuda_without_host_callbacks(task, as_if_on_a_gpu):
     shape = shape_of(task, buffer_prio_sampling=True, normalize_observations=True)
     for program, arguments in programs(shape, 1024):
         text = program.trace(*arguments).lower(lowering_platforms=("cuda",)).as_text()

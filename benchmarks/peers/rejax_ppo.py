@@ -52,7 +52,8 @@ def train_all(runs):
             }
             returns = train(values, values.pop("seed")).tolist()[: len(batch)]
             seconds = (time.perf_counter() - began) / len(batch)
-            yield from ({"returns": curve, "seconds": seconds} for curve in returns)
+            facts = {"seconds": seconds, "device": jax.devices()[0].device_kind}
+            yield from ({"returns": curve} | facts for curve in returns)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.neighbors import NearestNeighbors
 
 from tunescape import analysis
+from tunescape.errors import InputError
 from tunescape.landscapes.landscape import Landscape
 from tunescape.report import figures
 from tunescape.workflows.studies.data import Entry
@@ -134,6 +135,8 @@ def levene(landscape: Landscape) -> pd.DataFrame:
 
 def mapped(landscape: Landscape) -> pd.DataFrame:
     places = analysis.mds(landscape)
+    if len(places) < 2:
+        raise InputError("one configuration has no neighbour")
     search = NearestNeighbors(n_neighbors=min(_MOST_TIES, len(places) - 1))
     distances, neighbours = search.fit(places[["x", "y"]]).kneighbors()
     # On a grid several are equally near, and rounding must not choose among them.
