@@ -30,6 +30,6 @@ def packed[Tree](values: Tree) -> Callable[[], Tree]:
 
     def unpacked() -> Tree:
         rows = dict(zip(places, stack, strict=True))
-        return structure.unflatten([rows.get(place, leaf) for place, leaf in enumerate(leaves)])
+        return jax.tree.unflatten(structure, [rows.get(*each) for each in enumerate(leaves)])
 
     return unpacked
