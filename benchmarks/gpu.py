@@ -79,7 +79,12 @@ def time_rejax(python, folder, task, batch_size, n_lanes):
     """As `time_lanes`, from two batches that each train for one checkpoint."""
     runs = ppo_runs(group_of(published_subset(folder, task, 256), batch_size), n_seeds=1)
     runs = [tenth_of(runs[i % len(runs)]) | {"seed": i, "lanes": n_lanes} for i in range(n_lanes)]
-    output = subprocess.check_output([python, REJAX_PPO], input=json.dumps(2 * runs), text=True)
+    output = subprocess.check_output(
+        [python, REJAX_PPO],
+        input=json.dumps(2 * runs),
+        env=os.environ | {"PYTHONPATH": ""},  # a worker's would hide the gymnax that rejax needs
+        text=True,
+    )
     first, *_, last = json.loads(output)
     seconds = (run["seconds"] * n_lanes for run in (first, last))
     return timing(f"rejax on {last['device']}", batch_size, n_lanes, *seconds, share=0.1)
